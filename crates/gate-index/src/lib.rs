@@ -1,0 +1,1 @@
+//! Parses source files into facts, and resolves facts into edges.

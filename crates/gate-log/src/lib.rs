@@ -1,0 +1,1 @@
+//! Hash-chained event logs in SQLite, and the projections that follow them.

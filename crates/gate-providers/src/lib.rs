@@ -1,0 +1,1 @@
+//! How to start each coding agent, and how to read what it prints.

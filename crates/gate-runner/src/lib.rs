@@ -1,0 +1,1 @@
+//! Runs programs confined, and ends everything that they start.
