@@ -1,1 +1,32 @@
-//! Repositories, worktrees, commits and diffs.
+//! Repositories, worktrees, commits and diffs: all of Gate's contact with git.
+//!
+//! The user's checkout and git directory are trusted. A run's worktree and a check's checkout are
+//! not: every git call on those goes through `untrusted`, which lets nothing in them choose a
+//! program.
+
+mod check;
+mod commit;
+mod copy;
+mod disk;
+mod error;
+mod history;
+mod lifecycle;
+mod objects;
+mod parse;
+mod partial;
+mod process;
+mod repository;
+mod submodule;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod untrusted;
+mod worktree;
+
+pub use check::CheckCheckout;
+pub use commit::Committed;
+pub use disk::disk_usage;
+pub use error::{GitError, Result};
+pub use objects::{BlobReader, FileMode, Patch, TreeFile};
+pub use process::{GitProgram, GitVersion, git_version};
+pub use repository::{Branch, Head, Repository};
+pub use worktree::{LeftOut, Worktree};

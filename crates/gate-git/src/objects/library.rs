@@ -1,0 +1,117 @@
+//! Reading objects with libgit2.
+
+use std::path::Path;
+
+use gate_schema::{BytePath, ChangeKind, FileChange, ObjectId};
+use git2::{Delta, Diff, DiffFile, DiffFindOptions, DiffFormat, DiffOptions, Oid, Tree};
+
+use super::{FileMode, MAX_RENAME_CANDIDATES, MAX_TEXT_BYTES, TreeFile};
+
+pub type Result<T> = std::result::Result<T, git2::Error>;
+
+pub struct Library(git2::Repository);
+
+impl Library {
+    pub fn open(common_dir: &Path) -> Result<Self> {
+        let repository = git2::Repository::open_bare(common_dir)?;
+        // Diffs look up attributes in the index, which libgit2 cannot read when sparse or split.
+        repository.set_index(&mut git2::Index::new()?)?;
+        Ok(Self(repository))
+    }
+
+    pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
+        Ok(self.0.find_blob(Oid::from_bytes(id.as_bytes())?)?.content().to_vec())
+    }
+
+    pub fn files(&self, commit: ObjectId) -> Result<Vec<TreeFile>> {
+        let objects = self.0.odb()?;
+        let (mut files, mut folders) = (Vec::new(), vec![(Vec::new(), self.tree(commit)?.id())]);
+        while let Some((prefix, tree)) = folders.pop() {
+            for entry in &self.0.find_tree(tree)? {
+                let mut path = [&prefix, entry.name_bytes()].concat();
+                if entry.kind() == Some(git2::ObjectType::Tree) {
+                    path.push(b'/');
+                    folders.push((path, entry.id()));
+                } else if let Some(mode) = FileMode::from_bits(entry.filemode().cast_unsigned()) {
+                    let size = objects.read_header(entry.id())?.0 as u64;
+                    let blob = ObjectId::from_bytes(entry.id().as_bytes())
+                        .map_err(|error| git2::Error::from_str(&error.to_string()))?;
+                    files.push(TreeFile { path: BytePath(path), blob, size, mode });
+                }
+            }
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+
+    pub fn changes(&self, from: ObjectId, to: ObjectId) -> Result<Vec<FileChange>> {
+        let diff = self.diff(from, to)?;
+        let path = |file: DiffFile| BytePath(file.path_bytes().unwrap_or_default().into());
+        let mut changes = Vec::new();
+        for (index, delta) in diff.deltas().enumerate() {
+            let patch = git2::Patch::from_diff(&diff, index)?;
+            let (_, additions, deletions) =
+                patch.as_ref().map_or(Ok((0, 0, 0)), git2::Patch::line_stats)?;
+            let kind = match delta.status() {
+                Delta::Added => ChangeKind::Added,
+                Delta::Deleted => ChangeKind::Deleted,
+                Delta::Renamed => ChangeKind::Renamed,
+                _ => ChangeKind::Modified,
+            };
+            changes.push(FileChange {
+                path: path(delta.new_file()),
+                renamed_from: (kind == ChangeKind::Renamed).then(|| path(delta.old_file())),
+                kind,
+                binary: patch.is_none_or(|patch| patch.delta().flags().is_binary()),
+                additions: additions as u32,
+                deletions: deletions as u32,
+            });
+        }
+        Ok(changes)
+    }
+
+    /// Stops once it has `enough` bytes.
+    pub fn patch(&self, from: ObjectId, to: ObjectId, enough: usize) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        let printed = self.diff(from, to)?.print(DiffFormat::Patch, |_, _, line| {
+            if let origin @ ('+' | '-' | ' ') = line.origin() {
+                text.push(origin as u8);
+            }
+            text.extend(line.content());
+            text.len() < enough
+        });
+        if text.len() < enough {
+            printed?;
+        }
+        Ok(text)
+    }
+
+    fn diff(&self, from: ObjectId, to: ObjectId) -> Result<Diff<'_>> {
+        let mut options = DiffOptions::new();
+        options.max_size(MAX_TEXT_BYTES).indent_heuristic(true).old_prefix("a/").new_prefix("b/");
+        options.include_typechange(true);
+        let (from, to) = (self.tree(from)?, self.tree(to)?);
+        let mut diff = self.0.diff_tree_to_tree(Some(&from), Some(&to), Some(&mut options))?;
+        // libgit2 prints no lines for a file that became a symlink, or the reverse. It also skips
+        // what it cannot load while it looks for renames.
+        let objects = self.0.odb()?;
+        let absent = |file: DiffFile| {
+            file.exists() && file.mode() != git2::FileMode::Commit && !objects.exists(file.id())
+        };
+        if diff.deltas().any(|delta| {
+            delta.status() == Delta::Typechange
+                || absent(delta.old_file())
+                || absent(delta.new_file())
+        }) {
+            return Err(git2::Error::from_str("libgit2 would show only part of this diff"));
+        }
+        let mut renames = DiffFindOptions::new();
+        renames.renames(true).dont_ignore_whitespace(true).rename_limit(MAX_RENAME_CANDIDATES);
+        diff.find_similar(Some(&mut renames))?;
+        Ok(diff)
+    }
+
+    fn tree(&self, id: ObjectId) -> Result<Tree<'_>> {
+        self.0.find_object(Oid::from_bytes(id.as_bytes())?, None)?.peel_to_tree()
+    }
+}
