@@ -68,6 +68,12 @@ impl Home {
         entries.iter().try_for_each(|(from, to)| symlink(from, to).map_err(ProviderError::at(to)))
     }
 
+    /// Removes something that lies inside a folder that was kept.
+    pub fn discard(&self, name: &str) -> Result<(), ProviderError> {
+        let path = self.path.join(name);
+        sweep(&path, &[]).map_err(ProviderError::at(&path))
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<(), ProviderError> {
         let path = self.path.join(name);
         write_new(&path, content.as_ref()).map_err(ProviderError::at(&path))
@@ -96,7 +102,14 @@ fn sweep(root: &Path, keep: &[&str]) -> io::Result<()> {
     let mut emptied = Vec::new();
     while let Some(path) = waiting.pop() {
         let kind = match path.symlink_metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                continue;
+            }
             found => found?.file_type(),
         };
         let kept = keep.iter().any(|kept| path.starts_with(kept));
@@ -144,9 +157,15 @@ pub(crate) fn read_settings(path: &Path) -> Result<String, ProviderError> {
 
 /// The same for JSON, which may have comments and trailing commas.
 pub(crate) fn read_json_settings(path: &Path) -> Result<Map<String, Value>, ProviderError> {
-    let settings: Option<_> =
-        jsonc_parser::parse_to_serde_value(&read_settings(path)?, &Default::default())
-            .map_err(|error| unreadable(path, error))?;
+    parse_json_settings(&read_settings(path)?, path)
+}
+
+pub(crate) fn parse_json_settings(
+    text: &str,
+    origin: &Path,
+) -> Result<Map<String, Value>, ProviderError> {
+    let settings: Option<_> = jsonc_parser::parse_to_serde_value(text, &Default::default())
+        .map_err(|error| unreadable(origin, error))?;
     Ok(settings.unwrap_or_default())
 }
 

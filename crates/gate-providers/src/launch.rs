@@ -186,6 +186,8 @@ pub(crate) struct Setup {
     argv: Vec<OsString>,
     env: Vec<(OsString, OsString)>,
     pass_env: Vec<String>,
+    /// In place of the plain prompt.
+    pub stdin: Option<String>,
     pub write: Vec<PathBuf>,
     pub read: Vec<PathBuf>,
     pub login: Option<Login>,
@@ -253,7 +255,7 @@ impl Setup {
         let reader = EventReader::new(decoder, request.chosen_model()?, self.login, sign_in);
         Ok(Launch {
             argv: self.argv,
-            stdin: request.prompt.into(),
+            stdin: self.stdin.unwrap_or_else(|| request.prompt.into()).into(),
             env: self.env,
             pass_env: self.pass_env,
             write: self.write,

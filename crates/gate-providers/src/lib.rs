@@ -4,6 +4,7 @@
 //! request's `cwd`, gives each line of its output to the [`Reader`], and ends with
 //! [`Reader::finish`]. No provider puts a file in the worktree: each CLI gets a private home.
 
+pub mod bridge;
 mod config;
 mod draft;
 mod failure;

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::{Duration, Instant},
 };
 
@@ -44,14 +44,14 @@ impl Login {
         sharing: Sharing,
         setup: &mut Setup,
     ) -> Result<(), ProviderError> {
-        let private = home.path.join(name);
         let Ok(user_file) = home.user.join(name).canonicalize() else {
-            return remove(&private).map_err(ProviderError::at(&private));
+            return home.discard(name);
         };
         let folder = File::open(&home.path).map_err(ProviderError::at(&home.path))?;
         let login = Self { user_file, folder, name, sharing, synced: Instant::now() };
-        (login.sync().and_then(|()| remove(&private)).and_then(|()| login.place()))
-            .map_err(ProviderError::at(&login.user_file))?;
+        login.sync().map_err(ProviderError::at(&login.user_file))?;
+        home.discard(name)?;
+        login.place().map_err(ProviderError::at(&login.user_file))?;
         if matches!(sharing, Sharing::Link) {
             setup.write.push(login.user_file.clone());
         }
@@ -120,14 +120,6 @@ impl Login {
             }
         }
         Ok(rustix::fs::renameat(&self.folder, &staged, &self.folder, self.name)?)
-    }
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(entry) if entry.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
     }
 }
 

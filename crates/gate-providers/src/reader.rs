@@ -120,6 +120,14 @@ impl Turn {
         keep_word(&mut self.outcome.model, model);
     }
 
+    /// Takes a cost that covers the conversation's earlier launches too.
+    pub fn set_conversation_cost(&mut self, dollars: f64, earlier: Usage) {
+        // A total below the earlier one was counted afresh, as after a launch that was killed.
+        let total = micros(dollars);
+        self.outcome.usage.cost_micros =
+            total.checked_sub(earlier.cost_micros.unwrap_or(0)).or(Some(total));
+    }
+
     pub fn add(&mut self, kind: EntryKind, text: impl Into<String>) {
         let text = text.into();
         if !text.is_empty() {

@@ -13,7 +13,7 @@ use crate::{
     launch::{Setup, plain_word},
     login::{Login, Sharing},
     probe::{Account, Prober},
-    reader::{Decoder, Turn, micros, parse, text_of},
+    reader::{Decoder, Turn, parse, text_of},
 };
 
 const LOGIN: &str = ".credentials.json";
@@ -156,10 +156,7 @@ impl Cli for Claude {
             let servers = json!({"mcpServers": {McpServer::NAME: server.entry()?}});
             setup.arg("--mcp-config").arg(request.scratch_file("mcp.json", &servers.to_string())?);
         }
-        Ok(Events {
-            earlier_cost: request.earlier_usage().cost_micros.unwrap_or(0),
-            ..Events::default()
-        })
+        Ok(Events { earlier: request.earlier_usage(), ..Events::default() })
     }
 }
 
@@ -270,7 +267,7 @@ impl From<Tokens> for Usage {
 
 #[derive(Default)]
 struct Events {
-    earlier_cost: u64,
+    earlier: Usage,
     /// The sum over `result` events, of which background work can cause several.
     settled: Usage,
     /// Each block of a message repeats that message's provisional usage.
@@ -315,12 +312,10 @@ impl Events {
 
     fn end(&mut self, ending: Ending, turn: &mut Turn) {
         self.settled = self.settled.plus(ending.usage.map(Usage::from).unwrap_or_default());
-        // A launch that was killed never added its cost to the conversation's total.
-        let cost = ending
-            .total_cost_usd
-            .map(micros)
-            .map(|total| total.checked_sub(self.earlier_cost).unwrap_or(total));
-        turn.outcome.usage = Usage { cost_micros: cost, ..self.settled };
+        turn.outcome.usage = self.settled;
+        if let Some(dollars) = ending.total_cost_usd {
+            turn.set_conversation_cost(dollars, self.earlier);
+        }
         turn.completed = true;
         let said =
             turn.problem.take().map(|(kind, _)| kind).filter(|kind| *kind != FailureKind::Other);

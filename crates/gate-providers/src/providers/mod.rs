@@ -1,7 +1,13 @@
 //! The registry. A provider is one file here and one line in [`ALL`].
 
+mod acp;
 mod claude;
+mod codex;
 mod command;
+mod copilot;
+mod cursor;
+mod gemini;
+mod opencode;
 
 use std::path::PathBuf;
 
@@ -13,7 +19,16 @@ use crate::{
     reader::Decoder,
 };
 
-const ALL: &[&dyn Registered] = &[&claude::Claude, &command::Command];
+const ALL: &[&dyn Registered] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::OpenCode,
+    &copilot::Copilot,
+    &cursor::Cursor,
+    &acp::Acp,
+    &command::Command,
+];
 
 pub fn all() -> &'static [&'static dyn Provider] {
     static PROVIDERS: std::sync::LazyLock<Vec<&dyn Provider>> = std::sync::LazyLock::new(|| {
@@ -28,12 +43,12 @@ pub fn find(kind: &str) -> Option<&'static dyn Provider> {
 
 /// What providers know of each other, and callers need not.
 trait Registered: Provider {
-    /// The home and variables for `program`, if it is this provider's CLI or an ACP adapter for it.
+    /// The set-up and the remedy for a failed login, if `program` is this provider's CLI or runs it.
     fn prepare_for(
         &self,
         _program: &str,
         _request: &Request<'_>,
-    ) -> Option<Result<Setup, ProviderError>> {
+    ) -> Option<Result<(Setup, &'static str), ProviderError>> {
         None
     }
 }
@@ -41,8 +56,7 @@ trait Registered: Provider {
 /// An agent's own command-line program. Implementing this makes it a [`Provider`].
 trait Cli: Sync {
     const KIND: &str;
-    /// Its names on `PATH`, the usual one first.
-    const PROGRAMS: &[&str] = &[Self::KIND];
+    const PROGRAM: &str = Self::KIND;
     /// Packages and ACP adapters that run it, and so need the same home.
     const ALIASES: &[&str] = &[];
     const CAPABILITIES: Capabilities = Capabilities::AGENT;
@@ -73,7 +87,7 @@ impl<C: Cli> Provider for C {
     }
 
     fn installed(&self, host: Host<'_>, _: &ProviderConfig) -> Option<PathBuf> {
-        C::PROGRAMS.iter().find_map(|program| host.which(program))
+        host.which(C::PROGRAM)
     }
 
     fn probe(&self, host: Host<'_>, config: &ProviderConfig) -> Probe {
@@ -89,10 +103,7 @@ impl<C: Cli> Provider for C {
 
     fn launch(&self, request: &Request<'_>) -> Result<Launch, ProviderError> {
         let program = self.installed(request.host(), request.config).ok_or_else(|| {
-            ProviderError::NotInstalled {
-                program: C::PROGRAMS[0].into(),
-                remedy: C::INSTALL.into(),
-            }
+            ProviderError::NotInstalled { program: C::PROGRAM.into(), remedy: C::INSTALL.into() }
         })?;
         let mut setup = prepared::<C>(request)?;
         setup.arg(program);
@@ -106,9 +117,9 @@ impl<C: Cli> Registered for C {
         &self,
         program: &str,
         request: &Request<'_>,
-    ) -> Option<Result<Setup, ProviderError>> {
-        (C::PROGRAMS.contains(&program) || C::ALIASES.contains(&program))
-            .then(|| prepared::<C>(request))
+    ) -> Option<Result<(Setup, &'static str), ProviderError>> {
+        (C::PROGRAM == program || C::ALIASES.contains(&program))
+            .then(|| Ok((prepared::<C>(request)?, C::SIGN_IN)))
     }
 }
 
