@@ -1,0 +1,117 @@
+//! The only way to change a store.
+
+use std::{ops::Deref, slice};
+
+use gate_log_core::{ChainId, Event, Recorded, Stamp};
+use uuid::Uuid;
+
+use crate::{
+    Blob, Chain, Receipt, Snapshot, blob, chain,
+    error::{LogError, Result},
+    events,
+    record::Record,
+    rows::{self, LiveRows},
+    snapshot::Pending,
+    writer,
+};
+
+/// Reads as a [`Snapshot`] that has this transaction's changes. Once a change has failed, the
+/// whole transaction fails, even if the caller ignores the error.
+pub struct Transaction<'a, E: 'static> {
+    snapshot: Snapshot<'a, E>,
+    health: Result<()>,
+}
+
+impl<'a, E> Deref for Transaction<'a, E> {
+    type Target = Snapshot<'a, E>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.snapshot
+    }
+}
+
+impl<'a, E: Event> Transaction<'a, E> {
+    pub(crate) fn new(snapshot: Snapshot<'a, E>) -> Self {
+        Self { snapshot, health: Ok(()) }
+    }
+
+    pub fn create_chain(&mut self, uuid: Uuid) -> Result<ChainId> {
+        self.change(|this| chain::create(this.db, uuid))
+    }
+
+    /// Does nothing if the same content is already stored.
+    pub fn put_blob(&mut self, blob: &Blob) -> Result<()> {
+        self.change(|this| blob::put(this.db, blob))
+    }
+
+    /// Adds events, applies the inline projections to them, and returns the chain's last sequence.
+    pub fn append(&mut self, chain: ChainId, stamp: &Stamp, events: &[E]) -> Result<u64> {
+        self.change(|this| {
+            let mut head = this.chain(chain)?.ok_or(LogError::UnknownChain(chain))?;
+            for event in events {
+                this.append_one(&mut head, stamp, event)?;
+            }
+            Ok(head.head_sequence)
+        })
+    }
+
+    /// Attaches a receipt to the last event that this transaction appended to `chain`. The receipt
+    /// belongs to that event's actor.
+    pub fn seal(&mut self, chain: ChainId, receipt: Receipt) -> Result<()> {
+        self.change(|Self { snapshot, .. }| {
+            let last = (snapshot.pending_heads.get(&chain))
+                .map(|&index| &mut snapshot.pending[index])
+                .filter(|last| last.record.receipt.is_none())
+                .ok_or_else(|| LogError::Misuse("a receipt needs a new event of its own".into()))?;
+            last.record.receipt = Some(receipt);
+            last.record.check()?;
+            last.hash = last.record.hash(last.before.uuid, last.before.head_hash);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn project(&self, chain: ChainId, recorded: &Recorded<'_, E>) -> Result<()> {
+        for (projection, table) in self.registry.projections.iter().zip(&self.registry.tables) {
+            let tables = slice::from_ref(table);
+            let mut own = LiveRows { db: self.db, tables, stale: &[], chain };
+            rows::apply(*projection, &mut own, chain, recorded)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self) -> Result<()> {
+        self.change(|this| {
+            (this.pending.iter())
+                .try_for_each(|event| event.record.insert(this.db, event.before.id, event.hash))
+        })
+    }
+
+    fn append_one(&mut self, head: &mut Chain, stamp: &Stamp, event: &E) -> Result<()> {
+        let (kind, sequence) = (event.kind(), head.head_sequence + 1);
+        let payload = (event.encode())
+            .map_err(|error| LogError::Misuse(format!("{} does not encode: {error}", kind.name)))?;
+        let mut record = Record::new(sequence, kind, stamp, payload);
+        // Projections get what a rebuild would give them, and nothing unreadable is ever stored.
+        let event: E = events::decode(&record, LogError::Misuse)?;
+        record.blobs = event.blobs();
+        record.check()?;
+        for &named in &record.blobs {
+            if !self.has_blob(named)? {
+                return Err(LogError::MissingBlob(named));
+            }
+        }
+        self.project(head.id, &Recorded { sequence, stamp, event: &event })?;
+
+        let hash = record.hash(head.uuid, head.head_hash);
+        self.snapshot.pending_heads.insert(head.id, self.snapshot.pending.len());
+        self.snapshot.pending.push(Pending { before: *head, record, hash });
+        (head.head_sequence, head.head_hash) = (sequence, hash);
+        Ok(())
+    }
+
+    fn change<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.health.clone()?;
+        let result = writer::require_transaction(self.db).and_then(|()| change(self));
+        result.inspect_err(|error| self.health = Err(error.clone()))
+    }
+}
