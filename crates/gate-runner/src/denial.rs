@@ -38,7 +38,7 @@ pub fn explain_denial(line: &str, sandbox: &Sandbox, cwd: &Path) -> Option<Denia
     let at = SIGNS.iter().find_map(|sign| line.find(sign))?;
     let near = &line
         [line.floor_char_boundary(at.saturating_sub(REACH))..line.floor_char_boundary(at + REACH)];
-    let near = near.replace("\\n", "\n").replace("\\\"", "\"");
+    let near = if line.starts_with('{') { unquote(near) } else { near.to_owned() };
     let message = near.lines().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))?;
     let grants = sandbox.resolve().ok()?;
     let writes = message.split_whitespace().filter(|word| !word.contains('/')).any(|word| {
@@ -81,18 +81,19 @@ fn paths_in(message: &str) -> Vec<&str> {
         return quoted.into_iter().rev().collect();
     }
     // Unquoted, a path runs to the next colon, and may have spaces in it.
-    let mut fields = message.split([':', '"']).filter_map(|field| {
+    let unquoted = message.rsplit(':').find_map(|field| {
         let starts = [0].into_iter().chain(field.match_indices(' ').map(|(at, _)| at + 1));
-        starts
-            .map(|at| &field[at..])
-            .find(is_path)
-            .map(|path| path.split(" (").next().unwrap_or(path).trim_end())
+        // `unix:///run/x` names a path, and `https://host/x` does not.
+        starts.map(|at| field[at..].strip_prefix("//").unwrap_or(&field[at..])).find(is_path)
     });
-    fields
-        .next_back()
-        .map(|path| path.strip_prefix("//").filter(|rest| is_path(rest)).unwrap_or(path))
-        .into_iter()
-        .collect()
+    unquoted.and_then(|path| path.split(" (").next()).map(str::trim_end).into_iter().collect()
+}
+
+/// Puts each string in a piece of JSON, and each line within one, on a line of its own.
+fn unquote(json: &str) -> String {
+    let pieces: Vec<_> =
+        json.split("\\\"").map(|piece| piece.replace('"', "\n").replace("\\n", "\n")).collect();
+    pieces.join("\"")
 }
 
 /// A program's path in such a message is usually the speaker, not the subject.

@@ -10,7 +10,8 @@ use std::{
 };
 
 use gate_runner::{
-    Job, Launcher, Lease, Output, RunSocket, become_subreaper, end_descendants, guardian_main,
+    Job, Launcher, Lease, Output, RunSocket, become_subreaper, desktop_notification,
+    end_descendants, guardian_main,
 };
 
 type Outcome = Result<(), Box<dyn Error>>;
@@ -22,8 +23,11 @@ fn main() -> ExitCode {
         ["supervise", lease, script, on_abandon] => supervise(Path::new(lease), script, on_abandon),
         ["sweep", script] => sweep(script),
         ["call", socket, request] => call(Path::new(socket), request),
+        ["notify", title, body] => {
+            desktop_notification(title, body).then_some(()).ok_or("not shown".into())
+        }
         ["listen", socket] => listen(Path::new(socket)),
-        _ => Err("usage: guard | supervise LEASE SCRIPT ON_ABANDON | sweep SCRIPT | call SOCKET TEXT | listen SOCKET".into()),
+        _ => Err("this program is for the tests of gate-runner".into()),
     };
     outcome.map_or_else(
         |error| {
