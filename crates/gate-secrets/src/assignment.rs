@@ -118,8 +118,8 @@ fn value_at(text: &str, at: usize, quoting: Quoting) -> Option<Range<usize>> {
     let opens_structure = matches!(bytes[at..], [b'{' | b'[' | b'(' | b'|' | b'>', ..]);
     let is_json_number =
         quoting != Quoting::None && matches!(bytes[at..], [b'0'..=b'9' | b'-', ..]);
-    let is_json_word =
-        name_is_quoted && ["true", "false", "null"].iter().any(|word| text[at..].starts_with(word));
+    let is_json_word = quoting != Quoting::None
+        && ["true", "false", "null"].iter().any(|word| text[at..].starts_with(word));
     if opens_structure || is_json_number || is_json_word {
         return None;
     }
