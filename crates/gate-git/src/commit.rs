@@ -45,6 +45,11 @@ impl Worktree {
     /// Call it once the run's processes have ended: it takes any index lock to be stale.
     pub fn commit_all(&self, message: &str, exclude: &[BytePath]) -> Result<Committed> {
         let (checkout, tip) = self.enter()?;
+        // A person's own git would obey a rewritten pointer. A folder may hold work, so it stays.
+        let pointer = self.path.join(".git");
+        if !disk::is_folder(&pointer) {
+            disk::write_pointer(&pointer, "gitdir: ", &self.git_dir)?;
+        }
         self.refuse_committed(exclude, tip)?;
         let Staged { tree, index, nested, _scratch } = stage(&checkout, tip, exclude)?;
         let submodules = checkout.dirty_submodules()?.into_iter().map(LeftOut::Submodule);

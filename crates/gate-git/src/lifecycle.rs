@@ -14,6 +14,9 @@ use crate::{
 
 /// In a worktree's git directory: the commit that it began at.
 const START_FILE: &str = "gate-start";
+/// Why a worktree is locked until its files are there. After a crash it must not pass for one in
+/// which the agent deleted them.
+const UNFINISHED: &str = "Gate is making this worktree";
 
 impl Repository {
     /// Makes `branch` at `start` and checks it out in a new folder. A failure leaves nothing.
@@ -46,14 +49,14 @@ impl Repository {
         let path = disk::locate(path.as_ref())?;
         let tip = self.require_branch(branch)?;
         let lock = self.lock_worktrees()?;
-        if disk::metadata(&path)?.is_some() {
+        let earlier = self.worktree(&path, branch).ok();
+        if disk::metadata(&path)?.is_some()
+            && !earlier.as_ref().is_some_and(Worktree::is_unfinished)
+        {
             return Err(GitError::WorktreeExists { path });
         }
-        let mut start = tip;
-        if let Ok(deleted) = self.worktree(&path, branch) {
-            start = deleted.start().unwrap_or(tip);
-            disk::remove(&deleted.git_dir)?;
-        }
+        let start = earlier.and_then(|earlier| earlier.start().ok()).unwrap_or(tip);
+        self.erase(&path)?;
         self.attach(lock, &path, branch, start, tip).inspect_err(|_| {
             self.lock_worktrees().and_then(|_lock| self.erase(&path)).ok();
         })
@@ -68,13 +71,14 @@ impl Repository {
         tip: ObjectId,
     ) -> Result<Worktree> {
         // Git's own checkout would run filters in the new folder, and `tip` may be an agent's work.
-        let add = self.git.call(["worktree", "add", "--quiet", "--no-checkout", "--"]);
-        add.arg(path).arg(branch).run()?;
+        let add = self.git.call(["worktree", "add", "--quiet", "--no-checkout", "--lock"]);
+        add.args(["--reason", UNFINISHED, "--"]).arg(path).arg(branch).run()?;
         drop(lock);
         let worktree = self.worktree(path, branch)?;
         let record = worktree.git_dir.join(START_FILE);
         fs::write(&record, format!("{start}\n")).at(&record)?;
-        worktree.enter()?.0.fill(tip)?;
+        self.checkout(&worktree.git_dir, path)?.fill(tip)?;
+        disk::remove(&worktree.git_dir.join("locked"))?;
         Ok(worktree)
     }
 
@@ -179,6 +183,10 @@ impl Repository {
 }
 
 impl Worktree {
+    pub(crate) fn is_unfinished(&self) -> bool {
+        fs::read_to_string(self.git_dir.join("locked")).is_ok_and(|why| why.trim() == UNFINISHED)
+    }
+
     pub(crate) fn start(&self) -> Result<ObjectId> {
         let record = self.git_dir.join(START_FILE);
         parse::id(&fs::read(&record).at(&record)?)

@@ -88,7 +88,7 @@ impl Worktree {
     }
 
     pub(crate) fn enter(&self) -> Result<(Checkout, ObjectId)> {
-        if !disk::is_folder(&self.path) || !self.git_dir.is_dir() {
+        if !disk::is_folder(&self.path) || !self.git_dir.is_dir() || self.is_unfinished() {
             return Err(GitError::WorktreeMissing { path: self.path.clone() });
         }
         let checkout = self.repository.checkout(&self.git_dir, &self.path)?;

@@ -1,0 +1,89 @@
+use gate_git::{GitError, testing::TestRepo};
+use gate_schema::ObjectId;
+
+use crate::{assert_refused, support::*};
+
+/// A branch off `main` with one commit for each file.
+fn branch(repo: &TestRepo, name: &str, files: &[(&str, &str)]) -> ObjectId {
+    repo.git(["switch", "-c", name, "main"]);
+    for (path, content) in files {
+        repo.write(path, content).commit(&format!("{name} writes {path}"));
+    }
+    let tip = repo.head();
+    repo.git(["switch", "main"]);
+    tip
+}
+
+#[test]
+fn work_is_held_however_it_landed_and_whatever_came_after() {
+    let ways: [&[&str]; 3] = [
+        &["merge", "--no-edit", "work"],
+        &["cherry-pick", "main..work"],
+        &["merge", "--squash", "work"],
+    ];
+    for way in ways {
+        let repo = simple();
+        let work = branch(&repo, "work", &[("a.txt", "two\n"), ("b", "b\n"), ("a.txt", "3\n")]);
+        let holds = || repo.open().holds_work(repo.head(), work).unwrap();
+        repo.write("other", "").commit("Move on");
+        assert!(!holds(), "{way:?}");
+        repo.git(way);
+        repo.commit("Land");
+        assert!(holds(), "{way:?}");
+        repo.write("a.txt", "four\n").write("b", "changed\n").commit("Change the same lines");
+        assert!(holds(), "{way:?}");
+        assert_eq!(repo.open().is_ancestor(work, repo.head()).unwrap(), way[1] == "--no-edit");
+    }
+}
+
+#[test]
+fn commits_picked_with_edits_between_them_are_held() {
+    let repo = simple();
+    let work = branch(&repo, "work", &[("a.txt", "two\n"), ("b", "b\n")]);
+    repo.write("other", "").commit("Move on");
+    repo.git(["cherry-pick", "work~1"]);
+    let half = repo.write("a.txt", "three\n").commit("Edit");
+    assert!(!repo.open().holds_work(half, work).unwrap());
+    repo.git(["cherry-pick", "work"]);
+    assert!(repo.open().holds_work(repo.head(), work).unwrap());
+}
+
+#[test]
+fn different_or_unrelated_work_is_not_held() {
+    let repo = simple();
+    let work = branch(&repo, "work", &[("a.txt", "two\n")]);
+    let base = repo.write("a.txt", "something else\n").commit("Differ");
+    assert!(!repo.open().holds_work(base, work).unwrap());
+    repo.git(["checkout", "--orphan", "unrelated"]);
+    assert!(!repo.open().holds_work(repo.commit("Unrelated"), work).unwrap());
+}
+
+#[test]
+fn join_drops_what_is_held_and_merges_the_rest_without_a_ref() {
+    let repo = simple();
+    let [left, right, third] = ["left", "right", "third"].map(|n| branch(&repo, n, &[(n, n)]));
+    let (opened, base, refs) = (repo.open(), repo.head(), repo.git(["for-each-ref"]));
+    assert_eq!(opened.join(&[base, left, left], "Join").unwrap(), left);
+
+    let joined = opened.join(&[base, left, right, third], "Join").unwrap();
+    assert_eq!(names_in(&repo, joined), [".gitignore", "a.txt", "left", "right", "third"]);
+    let parents = repo.git(["log", "-1", "--format=%P %s", &joined.to_string()]);
+    assert_eq!(parents, format!("{left} {right} {third} Join"));
+    assert_eq!(repo.git(["for-each-ref"]), refs);
+    assert_eq!(opened.dirty_paths().unwrap(), []);
+
+    repo.git(["merge", "--squash", "left"]);
+    let squashed = repo.commit("Squash");
+    assert_eq!(opened.join(&[squashed, left], "Join").unwrap(), squashed);
+}
+
+#[test]
+fn a_conflict_names_its_files() {
+    let repo = simple();
+    let [left, right] =
+        ["left", "right"].map(|n| branch(&repo, n, &[("a.txt", n), ("new\nline", n), (n, n)]));
+    assert_refused!(
+        repo.open().join(&[left, right], "Join"),
+        GitError::Conflict { files } if files == paths(&["a.txt", "new\nline"])
+    );
+}

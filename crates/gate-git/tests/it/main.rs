@@ -1,0 +1,10 @@
+mod check;
+mod commit;
+mod history;
+mod kinds;
+mod lifecycle;
+mod objects;
+mod repository;
+mod submodules;
+mod support;
+mod untrusted;
