@@ -1,3 +1,6 @@
+// Lets clippy see the helpers as test code too.
+#![cfg(test)]
+
 mod check;
 mod commit;
 mod history;
