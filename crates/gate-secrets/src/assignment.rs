@@ -57,7 +57,9 @@ pub fn value_after(text: &str, at: usize, mode: Mode) -> Option<Candidate> {
     let value = &text[range.clone()];
     let is_secret = is_literal(value)
         && match mode {
-            Mode::Output => !matches!(value, "true" | "false" | "null" | "None" | "undefined"),
+            Mode::Output => {
+                !matches!(value, "true" | "false" | "null" | "None" | "undefined" | "Bearer")
+            }
             // After a colon a sentence may simply go on, as in "password: argon2id".
             Mode::Prose
                 if rest.starts_with(':') && quoting == Quoting::None && named != Authorization =>
@@ -108,14 +110,18 @@ fn name_before(before: &[u8]) -> Option<(SecretKind, Quoting)> {
 fn value_at(text: &str, at: usize, quoting: Quoting) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let quote_at = run_end(text, at, |byte| byte == b'\\');
-    if matches!(bytes.get(quote_at), Some(b'"' | b'\'' | b'`')) {
+    // An even number of backslashes escape one another, and leave the quote to close the string around them.
+    let opens = quote_at == at || (quote_at - at) % 2 == 1;
+    if opens && matches!(bytes.get(quote_at), Some(b'"' | b'\'' | b'`')) {
         if quoting != Quoting::Json && ends_json_string(&bytes[at..]) {
             return None;
         }
         let start = after_scheme(text, quote_at + 1);
         return Some(start..quoted_end(bytes, start, &bytes[at..=quote_at]));
     }
-    let opens_structure = matches!(bytes[at..], [b'{' | b'[' | b'(' | b'|' | b'>', ..]);
+    // An object, a list or a YAML block, unless it reads as a password that happens to start like one.
+    let opens_structure = matches!(bytes[at..], [b'{' | b'[' | b'(' | b'|' | b'>', ..])
+        && (quoting != Quoting::None || !bytes.get(at + 1).is_some_and(u8::is_ascii_alphanumeric));
     let is_json_number =
         quoting != Quoting::None && matches!(bytes[at..], [b'0'..=b'9' | b'-', ..]);
     let is_json_word = quoting != Quoting::None

@@ -61,7 +61,7 @@ fn a_value_is_found_by_its_place() {
         (Authorization, r#"{"authorization": "Bearer @"}"#),
     ];
     for (kind, place) in places {
-        for value in ["a", "hunter2", "p&ss;wörd!", &noise(24)] {
+        for value in ["a", "hunter2", "p&ss;wörd!", "(a[1", &noise(24)] {
             let text = place.replace('@', value);
             assert_eq!(redact(&text), place.replace('@', REDACTED));
             assert_eq!(find(&text)[0].kind, kind);
