@@ -3,6 +3,7 @@
 use std::{
     env,
     error::Error,
+    fs::File,
     io::{self, Write},
     path::Path,
     process::{self, ExitCode},
@@ -11,7 +12,7 @@ use std::{
 
 use gate_runner::{
     Job, Launcher, Lease, Output, RunSocket, become_subreaper, desktop_notification,
-    end_descendants, guardian_main,
+    end_descendants, guardian_main, spawn_detached,
 };
 
 type Outcome = Result<(), Box<dyn Error>>;
@@ -55,8 +56,12 @@ fn supervise(lease: &Path, script: &str, on_abandon: &str) -> Outcome {
     }
 }
 
+/// Prints the pid of a detached process, which the sweep must spare.
 fn sweep(script: &str) -> Outcome {
     become_subreaper()?;
+    let mut detached = process::Command::new("sleep");
+    detached.arg("600");
+    println!("{}", spawn_detached(detached, Lease::acquire("lease")?, File::create("log")?)?);
     process::Command::new("sh").args(["-c", script]).status()?;
     end_descendants();
     Ok(())

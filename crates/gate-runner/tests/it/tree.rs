@@ -118,17 +118,14 @@ fn sigterm_to_the_guardian_ends_the_tree_without_abandoning_it() {
 }
 
 #[test]
-fn a_subreaper_can_end_its_descendants() {
+fn a_subreaper_ends_its_descendants_but_not_what_it_detached() {
     let scratch = Scratch::new();
-    assert!(
-        Command::new(FIXTURE)
-            .args(["sweep", BROOD])
-            .current_dir(scratch.root())
-            .status()
-            .unwrap()
-            .success()
-    );
+    let output =
+        Command::new(FIXTURE).args(["sweep", BROOD]).current_dir(scratch.root()).output().unwrap();
     assert_eq!(survivors(&scratch), 0);
+    let detached = String::from_utf8(output.stdout).unwrap();
+    assert!(is_running(detached.trim()));
+    signal("KILL", detached.trim());
 }
 
 #[test]

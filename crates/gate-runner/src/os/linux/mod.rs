@@ -20,8 +20,25 @@ pub(crate) use tree::{end_children, end_tree, is_subreaper, parent_of};
 
 pub(crate) const OPEN_DESCRIPTORS: &str = "/proc/self/fd";
 
+/// A peer outside our pid namespace has pid 0, which the type that rustix returns for this cannot hold.
+#[allow(unsafe_code)]
 pub(crate) fn peer_of(socket: &UnixStream) -> io::Result<Pid> {
-    Ok(rustix::net::sockopt::socket_peercred(socket)?.pid)
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut length = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: `peer` and `length` outlive the call, and `length` is the size of `peer`.
+    let result = unsafe {
+        libc::getsockopt(
+            socket.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_PEERCRED,
+            (&raw mut peer).cast(),
+            &mut length,
+        )
+    };
+    if result != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Pid::from_raw(peer.pid).ok_or_else(|| io::ErrorKind::PermissionDenied.into())
 }
 
 /// Calls `act` with a name for `path` that fits in a socket address, however deep its folder is.
