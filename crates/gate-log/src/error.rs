@@ -134,3 +134,19 @@ impl From<LogError> for RowError {
         Self::Storage(Box::new(error))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_or_read_only_database_says_so_also_through_a_projection() {
+        let failure = |pragma: &str| {
+            let db = rusqlite::Connection::open_in_memory().unwrap();
+            let error = db.execute_batch(&format!("PRAGMA {pragma}; CREATE TABLE t (c)"));
+            LogError::from(RowError::from(LogError::from(error.unwrap_err())))
+        };
+        assert!(matches!(failure("max_page_count = 1"), LogError::DiskFull));
+        assert!(matches!(failure("query_only = ON"), LogError::ReadOnly(_)));
+    }
+}

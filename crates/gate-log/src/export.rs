@@ -48,6 +48,7 @@ pub struct EventLine {
     #[serde(rename = "type")]
     kind: String,
     version: u16,
+    #[serde(with = "ActorLine")]
     actor: Attribution,
     time: i64,
     correlation: String,
@@ -56,6 +57,17 @@ pub struct EventLine {
     blobs: Vec<BlobHash>,
     payload: Base64,
     pub hash: Hash,
+}
+
+/// Refuses added fields, which no hash would cover.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Attribution", deny_unknown_fields)]
+struct ActorLine {
+    #[serde(rename = "type")]
+    kind: String,
+    id: String,
+    client: String,
+    proof: String,
 }
 
 #[derive(Serialize, Deserialize)]
