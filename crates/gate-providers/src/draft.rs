@@ -53,11 +53,17 @@ fn leading_object(text: &str) -> (usize, Result<Map<String, Value>, String>) {
     let mut objects = Deserializer::from_str(text).into_iter();
     match objects.next() {
         Some(Ok(object)) => (objects.byte_offset(), Ok(object)),
-        Some(Err(error)) if text[1..].trim_start().starts_with('"') => {
+        Some(Err(error)) if starts_with_key(&text[1..]) => {
             (balanced_length(text), Err(error.to_string()))
         }
         _ => (1, Err("a brace is not followed by a key in double quotes".into())),
     }
+}
+
+/// Also a key that JSON does not allow, as in `{nodes: ...}`.
+fn starts_with_key(text: &str) -> bool {
+    let text = text.trim_start();
+    text.starts_with(['"', '\'']) || text.trim_start_matches(char::is_alphanumeric).starts_with(':')
 }
 
 /// Up to the brace that closes the first one, or else all of `text`.

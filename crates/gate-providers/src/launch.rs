@@ -36,7 +36,8 @@ pub struct Request<'a> {
     pub confined: bool,
     pub home: &'a Path,
     pub env: &'a Env,
-    /// Kept for all launches that continue one conversation, and used by one at a time.
+    /// Kept for all launches that continue one conversation, and used by one at a time. It holds
+    /// copies of the user's settings, keys included, so hide it from checks and other runs.
     pub state_dir: &'a Path,
     /// Empty, for this launch only, and kept until [`Reader::finish`] returns.
     pub scratch_dir: &'a Path,

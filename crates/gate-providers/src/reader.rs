@@ -41,6 +41,13 @@ pub enum Exit {
     Signal(i32),
 }
 
+impl Exit {
+    /// From the two halves of an exit status, of which one is set.
+    pub fn new(code: Option<i32>, signal: Option<i32>) -> Self {
+        code.map_or(Self::Signal(signal.unwrap_or(0)), Self::Code)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
     /// Entries that `line` had not yet returned.

@@ -28,6 +28,26 @@ const SETTINGS: &[&str] = &[
     "rules",
     "skills",
 ];
+/// Not all of `CLAUDE_CODE_*`: when Claude Code started Gate, those describe that conversation.
+const VARIABLES: &[&str] = &[
+    "ANTHROPIC_*",
+    "API_TIMEOUT_MS",
+    "BASH_DEFAULT_TIMEOUT_MS",
+    "BASH_MAX_*",
+    "CLAUDE_CODE_CLIENT_*",
+    "CLAUDE_CODE_DISABLE_*",
+    "CLAUDE_CODE_EFFORT_LEVEL",
+    "CLAUDE_CODE_MAX_*",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_SKIP_*",
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+    "CLAUDE_CODE_USE_*",
+    "DISABLE_*",
+    "MAX_MCP_OUTPUT_TOKENS",
+    "MAX_THINKING_TOKENS",
+    "MCP_TIMEOUT",
+    "MCP_TOOL_TIMEOUT",
+];
 /// The first refusal may only be an expired token, which the CLI then refreshes.
 const HOPELESS_LOGIN_ATTEMPTS: u32 = 3;
 /// How many messages can be under way at once, counting those of subagents.
@@ -93,20 +113,7 @@ impl Cli for Claude {
         }
         setup.set("CLAUDE_CONFIG_DIR", &home.path).set("CLAUDE_CODE_TMPDIR", request.scratch_dir);
         setup.set("DISABLE_AUTOUPDATER", "1");
-        setup.pass(&[
-            "ANTHROPIC_*",
-            "CLAUDE_CODE_*",
-            "DISABLE_*",
-            "API_TIMEOUT_MS",
-            "BASH_DEFAULT_TIMEOUT_MS",
-        ]);
-        setup.pass(&[
-            "BASH_MAX_*",
-            "MAX_MCP_OUTPUT_TOKENS",
-            "MAX_THINKING_TOKENS",
-            "MCP_TIMEOUT",
-            "MCP_TOOL_TIMEOUT",
-        ]);
+        setup.pass(VARIABLES);
 
         let settings = Value::from(read_json_settings(&home.user.join("settings.json"))?);
         let uses = |switch: &str| {
@@ -195,6 +202,7 @@ enum System {
     /// The tool's result says the same.
     PermissionDenied {},
     CompactBoundary {},
+    UiInvalidate {},
 }
 
 #[derive(Deserialize)]
@@ -357,7 +365,7 @@ fn system(event: System, turn: &mut Turn) {
                 turn.hopeless = true;
             }
         }
-        System::PermissionDenied {} => {}
+        System::PermissionDenied {} | System::UiInvalidate {} => {}
         System::CompactBoundary {} => {
             turn.add(EntryKind::Notice, "The conversation was compacted.")
         }

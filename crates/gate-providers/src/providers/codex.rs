@@ -77,7 +77,9 @@ impl Cli for Codex {
 
         let env = prober.host.env;
         let config = user_config(prober.host).unwrap_or_default();
-        let authenticated = match model_service(&config) {
+        let own_login =
+            |service: &&toml::Value| service.get("requires_openai_auth") != Some(&true.into());
+        let authenticated = match model_service(&config).filter(own_login) {
             Some(service) => key_variable(service).map(|name| env.has_any(&[name])),
             None if env.has_any(&["CODEX_API_KEY"]) => Some(true),
             None => prober.ask(&["login", "status"]).map(|answer| answer.succeeded),

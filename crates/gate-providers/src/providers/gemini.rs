@@ -68,7 +68,7 @@ impl Cli for Gemini {
     }
 
     fn account(prober: &Prober<'_>) -> Account {
-        let Host { env, .. } = prober.host;
+        let env = prober.host.env;
         let user = user_folder(prober.host);
         let settings =
             Value::from(read_json_settings(&user.join("settings.json")).unwrap_or_default());
@@ -112,6 +112,10 @@ impl Cli for Gemini {
             home.folder("policies", PathBuf::new())?.write("gate.toml", READ_ONLY_POLICY)?;
         } else {
             home.seed(STEP_SETTINGS)?;
+            // Under ACP it would run commands on a terminal, which a confined run cannot open.
+            if let Some(tools) = section(&mut settings, "tools").as_object_mut() {
+                section(tools, "shell")["enableInteractiveShell"] = json!(false);
+            }
             setup.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
             if let Some(servers) = settings.get_mut("mcpServers").and_then(Value::as_object_mut) {
                 servers.remove(McpServer::NAME);
