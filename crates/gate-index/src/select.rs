@@ -126,15 +126,16 @@ fn is_secret(path: &str) -> bool {
 }
 
 fn is_vendored(path: &str) -> bool {
-    const FOLDERS: &str =
-        "node_modules bower_components site-packages .venv .yarn third_party _vendor Pods";
-    // In Java and its kin a folder is a package, and `vendor` is a common word of business.
-    let is_package = has_word("java kt scala cs", paths::extension(path));
-    let is_vendor = |(depth, folder)| {
-        has_word(FOLDERS, folder)
-            || (folder == "vendor" && (depth == 0 || !(is_package || path.ends_with(".py"))))
-    };
-    paths::parent(path).split('/').enumerate().any(is_vendor)
+    const INSTALLED: &str = "node_modules bower_components site-packages .venv .yarn Pods";
+    // Among a project's own modules, such a folder is imported like any other, or is a package
+    // about vendors.
+    let is_module = has_word("py java kt scala cs", paths::extension(path));
+    let mut in_src = false;
+    paths::parent(path).split('/').enumerate().any(|(depth, folder)| {
+        in_src |= folder == "src";
+        let is_own = depth > 0 && (is_module || in_src);
+        has_word(INSTALLED, folder) || (!is_own && has_word("vendor third_party", folder))
+    })
 }
 
 fn is_generated(path: &str) -> bool {

@@ -70,11 +70,11 @@ fn read(w: &mut Walker<'_>, node: Node<'_>, kind: &str) -> bool {
         {
             let built = node.field("right").filter(|_| kind == "short_var_declaration");
             let built = built.and_then(|values| literal_type(w, values));
-            untyped(w, node.field("left"), node.end_byte(), built);
+            inferred(w, node.field("left"), node.end_byte(), built);
             w.visit(node.field("right"));
         }
         "type_switch_statement" => w.scoped(ScopeKind::Block, |w| {
-            untyped(w, node.field("alias"), node.field("value").unwrap_or(node).end_byte(), None);
+            inferred(w, node.field("alias"), node.field("value").unwrap_or(node).end_byte(), None);
             w.visit_except(node, &["alias"]);
         }),
         "block"
@@ -118,7 +118,7 @@ fn literal_type<'s>(w: &Walker<'s>, values: Node<'_>) -> Option<Path<'s>> {
     type_name(w, literal.field("type").filter(|_| is_whole)?)
 }
 
-fn untyped<'s>(w: &mut Walker<'s>, names: Option<Node<'_>>, from: usize, built: Option<Path<'s>>) {
+fn inferred<'s>(w: &mut Walker<'s>, names: Option<Node<'_>>, from: usize, built: Option<Path<'s>>) {
     for name in names.map(Syntax::parts).unwrap_or_default() {
         w.bind_from(w.text(name), from, built.clone().map_or(Binding::Opaque, Binding::Typed));
     }

@@ -6,8 +6,7 @@ use tree_sitter::{Language, ParseOptions, ParseState, Parser, Range, Tree};
 
 /// The lexer is fed in pieces, so that reading the same text over and over counts as work.
 const CHUNK_BYTES: usize = 1024;
-/// A step is one chunk read, or one progress report (a hundred operations of the parser). Real
-/// code takes well under a tenth of a step per byte.
+/// A step is one chunk read, or one progress report (a hundred operations of the parser).
 const BASE_STEPS: usize = 20_000;
 const BYTES_PER_STEP: usize = 4;
 /// For work that steps do not measure. Only this limit depends on the machine.

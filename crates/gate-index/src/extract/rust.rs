@@ -211,11 +211,25 @@ fn attributed(w: &mut Walker<'_>, node: Node<'_>, attributes: &[Node<'_>]) {
             let symbol = w.define(node, node.field("name"), SymbolKind::Module, public);
             w.inside(symbol, ScopeKind::Module, |w| w.visit(body));
         }
-        (_, None) => _ = w.import(node, path.unwrap_or(""), Takes::Submodule, Some(name), public),
+        (_, None) => {
+            let mut paths = vec![path.unwrap_or_default()];
+            paths.extend(attributes.iter().filter_map(|&it| conditional_path(w, it)));
+            for path in paths {
+                w.import(node, path, Takes::Submodule, Some(name), public);
+            }
+        }
     }
     if macro_use {
         w.import(node, &itself, Takes::Macros, None, false);
     }
+}
+
+/// The path in `cfg_attr(unix, path = "unix.rs")`.
+fn conditional_path<'s>(w: &Walker<'s>, attribute: Node<'_>) -> Option<&'s str> {
+    attribute.named_child(0).filter(|&name| w.text(name) == "cfg_attr")?;
+    let arguments = attribute.field("arguments")?.parts();
+    let pair = arguments.windows(2).find(|pair| w.text(pair[0]) == "path")?;
+    Some(w.unquoted(pair[1]))
 }
 
 fn use_tree(w: &mut Walker<'_>, node: Option<Node<'_>>, prefix: &str, public: bool) {

@@ -70,7 +70,7 @@ impl Files {
     /// The text of a configuration file.
     pub fn text(&self, file: FileId) -> Option<String> {
         let text = self.source.text(self.path(file))?;
-        Some(text.strip_prefix('\u{feff}').map_or_else(|| text.clone(), str::to_owned))
+        Some(text.trim_start_matches('\u{feff}').to_owned())
     }
 
     /// A file's facts, with no note of the dependency: see `Lookup::unit`.

@@ -143,6 +143,7 @@ impl Rules for Go {
             return found;
         }
         for import in lookup.unit(file).into_iter().flat_map(|unit| unit.imports(None, None)) {
+            lookup.spend(1);
             let Some(folder) = self.folder(lookup.files, file, import) else { continue };
             if import.takes == Takes::AllMembers {
                 found.extend(lookup.member(Entity::Package(folder), name, want));

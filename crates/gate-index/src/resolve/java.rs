@@ -62,7 +62,7 @@ fn in_file<'r>(lookup: &mut Lookup<'r>, file: FileId, name: &'r str, want: Want)
         }
     }
     if found.is_empty() {
-        for import in lookup.unit(file).into_iter().flat_map(|unit| unit.globs(None)) {
+        for import in lookup.globs(file, None) {
             let owner = qualified(lookup, file, &import.specifier, Want::Qualifier).pop();
             match owner.and_then(|owner| lookup.only(&owner)) {
                 Some(owner) => found.extend(lookup.member(owner, name, want)),
@@ -90,6 +90,9 @@ impl Rules for Java {
         let mut files = Vec::new();
         let unit = lookup.unit(file).filter(|_| import.takes == Takes::AllMembers);
         for used in unit.into_iter().flat_map(|unit| &unit.facts.uses) {
+            if !lookup.spend(1) {
+                break;
+            }
             let first = used.name.path.split('.').next().unwrap_or_default();
             let want = Want::Use(used.role).of_segment(first == used.name.path);
             let offered = top_level(lookup, file, &import.specifier, first);

@@ -11,8 +11,8 @@ use super::files::{FileId, Files, Unit};
 
 /// Of re-exports, base classes and the like, in one chain.
 const MAX_DEPTH: usize = 64;
-/// For one file. Real files need some thousands.
-const MAX_QUESTIONS: usize = 2_000_000;
+/// Questions asked and imports searched for one file. Real files need some thousands.
+const MAX_WORK: usize = 2_000_000;
 /// A name with more meanings than this is ambiguous whatever they are.
 const MAX_MEANINGS: usize = 64;
 
@@ -64,7 +64,7 @@ pub(super) struct Lookup<'r> {
     provisional: Vec<Question<'r>>,
     met_cycle: bool,
     depth: usize,
-    questions: usize,
+    work: usize,
 }
 
 impl<'r> Lookup<'r> {
@@ -77,7 +77,7 @@ impl<'r> Lookup<'r> {
             provisional: Vec::new(),
             met_cycle: false,
             depth: 0,
-            questions: 0,
+            work: 0,
         }
     }
 
@@ -95,14 +95,26 @@ impl<'r> Lookup<'r> {
         Some(self.unit(file)?.facts.symbol(id))
     }
 
+    /// Counts work, and says whether the file is still within its allowance.
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.work += work;
+        self.work <= MAX_WORK
+    }
+
+    /// The imports of all of a module's members that stand directly in `within`.
+    pub fn globs(&mut self, file: FileId, within: Option<SymbolId>) -> Vec<&'r Import> {
+        let globs: Vec<_> = self.unit(file).into_iter().flat_map(|it| it.globs(within)).collect();
+        self.spend(globs.len());
+        globs
+    }
+
     /// Answers a question once. Every recursion goes through here, which bounds it.
     pub fn ask(
         &mut self,
         question: Question<'r>,
         answer: impl FnOnce(&mut Self) -> Found<'r>,
     ) -> Found<'r> {
-        self.questions += 1;
-        if self.depth == MAX_DEPTH || self.questions > MAX_QUESTIONS {
+        if !self.spend(1) || self.depth == MAX_DEPTH {
             self.met_cycle = true;
             return vec![Entity::External];
         }

@@ -117,7 +117,7 @@ impl Python {
     /// What the `import *` statements of a file make of a name.
     fn starred<'r>(&'r self, lookup: &mut Lookup<'r>, file: FileId, name: &'r str) -> Found<'r> {
         let mut found = Found::new();
-        for import in lookup.unit(file).into_iter().flat_map(|unit| unit.globs(None)) {
+        for import in lookup.globs(file, None) {
             let module = self.locate(lookup.files, file, import).map(|located| located.module);
             let Some(module @ Entity::Module(source)) = module else { continue };
             let Some(unit) = lookup.unit(source) else { continue };

@@ -123,7 +123,7 @@ impl Rust {
         only_public: bool,
     ) -> Found<'r> {
         let mut found = Found::new();
-        for import in lookup.unit(file).into_iter().flat_map(|unit| unit.globs(within)) {
+        for import in lookup.globs(file, within) {
             if only_public && import.visibility != Visibility::Public {
                 continue;
             }

@@ -1,0 +1,180 @@
+use std::collections::BTreeMap;
+
+use gate_index::{Change, Interface, Resolution, Source, Stale};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::repository::Repository;
+
+/// Files that a repository may have, and lines that they may hold, chosen to affect each other.
+struct World {
+    sources: &'static str,
+    lines: &'static [&'static str],
+    config: (&'static str, &'static [&'static str]),
+}
+
+#[rustfmt::skip]
+static WORLDS: [World; 5] = [
+    World {
+        sources: "a.py b.py p/__init__.py p/a.py p/b.py code/b.py",
+        lines: &["from a import *", "from b import f", "from p import *", "from .a import C",
+            "from . import b", "import p.a", "def f(): g()", "def g(): p.a.f(); b.f()",
+            "class C:\n  def m(self): f()", "class D(C):\n  def n(self): self.m()",
+            "__all__ = ['f']", ""],
+        config: ("pyproject.toml", &["", "[tool.pytest]\npythonpath = ['code']"]),
+    },
+    World {
+        sources: "a.ts a.js b.ts b/index.ts c.ts",
+        lines: &["export * from './a'", "export * from './b'", "export { f } from './c'",
+            "import { f, g } from '@/b'", "import * as n from './a.js'", "export function f() { g() }",
+            "export const g = () => n.f()", "f()", "export default f", ""],
+        config: ("tsconfig.json", &["{", r#"{"compilerOptions": {"paths": {"@/*": ["./*"]}}}"#,
+            r#"{"compilerOptions": {"paths": {"@/b": ["./c.ts"]}}}"#]),
+    },
+    World {
+        sources: "src/lib.rs src/a.rs src/b.rs src/a/b.rs tests/t.rs",
+        lines: &["pub mod a;", "pub mod b;", "#[path = \"a/b.rs\"] mod b;", "mod a { mod b; }",
+            "pub use super::*;", "pub use crate::a::*;", "pub use b::f;", "use k::g;",
+            "pub fn f() { g() }", "fn g() { crate::f(); super::f() }", ""],
+        config: ("Cargo.toml", &["[package]\nname = 'k'", "[package]\nname = 'j'\nedition = '2024'"]),
+    },
+    World {
+        sources: "a.go b.go b_test.go p/a.go p/b.go",
+        lines: &["package p", "package q", "import \"m/p\"", "func F() { G(); p.G() }",
+            "func G(t T) { t.M() }", "type T struct{}", "func (t T) M() {}", ""],
+        config: ("go.mod", &["module m", "module n"]),
+    },
+    World {
+        sources: "p/A.java p/B.java q/A.java q/C.java",
+        lines: &["package p;", "package q;", "import p.*;", "import q.A;", "class A { void m() {} }",
+            "class B extends A {}", "class C extends B { void n(A a) { m(); } }", ""],
+        config: ("pom.xml", &["", "<project/>"]),
+    },
+];
+
+#[derive(Debug, Clone)]
+enum Edit {
+    Write(Index, Vec<Index>),
+    ReplaceLine(Index, Index, Index),
+    Rename(Index, Index),
+    Delete(Index),
+    Configure(Index),
+}
+
+fn lines() -> impl Strategy<Value = Vec<Index>> {
+    prop::collection::vec(any::<Index>(), 2..7)
+}
+
+fn edit() -> impl Strategy<Value = Edit> {
+    let index = any::<Index>;
+    prop_oneof![
+        3 => (index(), lines()).prop_map(|(file, lines)| Edit::Write(file, lines)),
+        6 => (index(), index(), index()).prop_map(|(file, at, to)| Edit::ReplaceLine(file, at, to)),
+        1 => (index(), index()).prop_map(|(from, to)| Edit::Rename(from, to)),
+        1 => index().prop_map(Edit::Delete),
+        1 => index().prop_map(Edit::Configure),
+    ]
+}
+
+impl World {
+    fn text(&self, lines: &[Index]) -> String {
+        lines.iter().map(|line| *line.get(self.lines)).collect::<Vec<_>>().join("\n")
+    }
+
+    fn apply(&self, edit: &Edit, Repository(files): &mut Repository) {
+        let paths: Vec<_> = self.sources.split(' ').map(str::to_owned).collect();
+        match edit {
+            Edit::Write(file, lines) => {
+                _ = files.insert(file.get(&paths).clone(), self.text(lines))
+            }
+            Edit::ReplaceLine(file, at, line) => {
+                let text = files.entry(file.get(&paths).clone()).or_default();
+                let mut lines: Vec<_> = text.split('\n').collect();
+                *at.get_mut(&mut lines) = *line.get(self.lines);
+                *text = lines.join("\n");
+            }
+            Edit::Rename(from, to) => {
+                let text = files.remove(from.get(&paths));
+                files.extend(text.map(|text| (to.get(&paths).clone(), text)));
+            }
+            Edit::Delete(file) => _ = files.remove(file.get(&paths)),
+            Edit::Configure(text) => {
+                files.insert(self.config.0.to_owned(), (*text.get(self.config.1)).to_owned());
+            }
+        }
+    }
+}
+
+fn stale(before: &Repository, after: &Repository) -> Stale {
+    let interface = |of: &Repository, path| of.facts(path).map(|facts| Interface::of(&facts));
+    let removed = before.0.keys().filter(|path| !after.0.contains_key(*path));
+    let written = after.0.iter().filter_map(|(path, text)| match before.0.get(path) {
+        None => Some(Change::Added(path)),
+        Some(old) if old == text => None,
+        Some(_) => {
+            let (before, after) = (interface(before, path), interface(after, path));
+            Some(Change::Edited { path, before, after })
+        }
+    });
+    Stale::after(removed.map(|path| Change::Removed(path)).chain(written))
+}
+
+/// In reverse, so that an edge that depended on the order of resolving would differ.
+fn full_index(repository: &Repository) -> BTreeMap<String, Resolution> {
+    let resolver = repository.resolver();
+    repository.0.keys().rev().map(|path| (path.clone(), resolver.resolve(path))).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(600))]
+
+    #[test]
+    fn an_incremental_index_equals_a_full_one(
+        world in any::<Index>(),
+        contents in prop::collection::vec(lines(), 6),
+        config in any::<Index>(),
+        commits in prop::collection::vec(prop::collection::vec(edit(), 1..3), 1..8),
+    ) {
+        let world = world.get(&WORLDS);
+        let files = world.sources.split(' ').zip(&contents);
+        let mut repository = Repository(files.map(|(path, it)| (path.into(), world.text(it))).collect());
+        world.apply(&Edit::Configure(config), &mut repository);
+        let mut index = full_index(&repository);
+        for edits in commits {
+            let before = repository.clone();
+            edits.iter().for_each(|edit| world.apply(edit, &mut repository));
+            let (stale, resolver) = (stale(&before, &repository), repository.resolver());
+            index.retain(|path, _| repository.0.contains_key(path));
+            for path in repository.0.keys() {
+                let resolution = index.entry(path.clone()).or_default();
+                if stale.includes(path, &resolution.reads) {
+                    *resolution = resolver.resolve(path);
+                }
+            }
+            prop_assert_eq!(&index, &full_index(&repository), "{:#?}", repository);
+        }
+    }
+}
+
+#[test]
+fn a_refresh_costs_what_changed() {
+    let before = Repository::of(&[
+        ("core.py", "def f(): pass"),
+        ("facade.py", "from core import f"),
+        ("user.py", "from facade import f"),
+        ("other.py", "import os"),
+        ("a.ts", ""),
+    ]);
+    let index = full_index(&before);
+    let stale_after = |path: &str, text: &str| {
+        let mut after = before.clone();
+        after.0.insert(path.into(), text.into());
+        let stale = stale(&before, &after);
+        let paths = index.iter().filter(|(path, old)| stale.includes(path, &old.reads));
+        paths.map(|(path, _)| path.as_str()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(stale_after("core.py", "# moved\ndef f():\n  print(1)"), "core.py");
+    assert_eq!(stale_after("core.py", "def g(): pass"), "core.py facade.py user.py");
+    assert_eq!(stale_after("README.md", "new"), "");
+    assert_eq!(stale_after("tsconfig.json", "{}"), "a.ts");
+}

@@ -1,0 +1,7 @@
+mod extract;
+mod imports;
+mod incremental;
+mod limits;
+mod references;
+mod repository;
+mod select;
