@@ -181,7 +181,8 @@ enum Event {
         message: Message,
     },
     Result(Ending),
-    RateLimitEvent {},
+    #[serde(rename = "rate_limit_event")]
+    Allowance {},
     ToolProgress {},
 }
 
@@ -300,7 +301,7 @@ impl Decoder for Events {
             }
             Event::User { message } => blocks(message, false, turn),
             Event::Result(ending) => self.end(ending, turn),
-            Event::RateLimitEvent {} | Event::ToolProgress {} => {}
+            Event::Allowance {} | Event::ToolProgress {} => {}
         }
         Some(())
     }

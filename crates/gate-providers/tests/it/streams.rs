@@ -156,7 +156,7 @@ fn every_cli_yields_its_draft() {
 
 #[test]
 fn failures_are_told_as_what_they_are() {
-    let cases: [(&str, FailureKind, &[(&str, i32)]); 4] = [
+    let cases: [(_, _, &[_]); 4] = [
         (
             "auth-failure",
             Authentication,
