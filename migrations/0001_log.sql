@@ -67,42 +67,44 @@ CREATE TABLE rebuilds (
 CREATE TRIGGER events_advance_head AFTER INSERT ON events
 BEGIN
     UPDATE chains SET head_sequence = NEW.sequence, head_hash = NEW.hash WHERE id = NEW.chain;
-    INSERT OR IGNORE INTO event_kinds VALUES (NEW.type, NEW.version);
+    INSERT INTO event_kinds VALUES (NEW.type, NEW.version) ON CONFLICT DO NOTHING;
 END;
 
+-- The guards refuse a row before it changes, so FAIL is enough. ABORT would make every append keep a
+-- statement journal, whose cost inside a savepoint grows with the transaction.
 -- INSERT OR REPLACE deletes without firing delete triggers, so inserts are guarded too.
 CREATE TRIGGER events_guard_insert BEFORE INSERT ON events
 WHEN NEW.sequence IS NOT (SELECT head_sequence + 1 FROM chains WHERE id = NEW.chain)
     OR EXISTS (SELECT 1 FROM events WHERE position = NEW.position)
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER events_guard_update BEFORE UPDATE ON events
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER events_guard_delete BEFORE DELETE ON events
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER chains_guard_insert BEFORE INSERT ON chains
 WHEN EXISTS (SELECT 1 FROM chains WHERE id = NEW.id OR uuid = NEW.uuid)
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER chains_guard_identity BEFORE UPDATE OF id, uuid ON chains
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER chains_guard_head BEFORE UPDATE OF head_sequence, head_hash ON chains
 WHEN NEW.head_sequence IS NOT OLD.head_sequence + 1 OR NEW.head_hash IS NOT
     (SELECT hash FROM events WHERE chain = OLD.id AND sequence = NEW.head_sequence)
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER chains_guard_delete BEFORE DELETE ON chains
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER blobs_guard_insert BEFORE INSERT ON blobs
 WHEN EXISTS (SELECT 1 FROM blobs WHERE id = NEW.id OR hash = NEW.hash)
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER blobs_guard_update BEFORE UPDATE ON blobs
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;
 
 CREATE TRIGGER blobs_guard_delete BEFORE DELETE ON blobs
-BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'the log is append-only'); END;

@@ -39,7 +39,7 @@ pub fn put(db: &Connection, blob: &Blob) -> Result<()> {
     if exists(db, blob.hash)? {
         return Ok(());
     }
-    let sql = "INSERT INTO blobs (hash, size, content) VALUES (?, ?, ?)";
+    let sql = "INSERT OR FAIL INTO blobs (hash, size, content) VALUES (?, ?, ?)";
     db.run(sql, (blob.hash.0.0, blob.size, &blob.compressed))
 }
 

@@ -12,6 +12,7 @@ use std::{
 
 use rusqlite::{
     Connection, OpenFlags, Params,
+    config::DbConfig,
     hooks::{AuthAction, AuthContext, Authorization},
     types::FromSql,
 };
@@ -78,12 +79,19 @@ pub fn connect(path: &Path, patience: Duration) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(patience)?;
-    connection.set_prepared_statement_cache_capacity(256);
+    reuse_statements(&connection)?;
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
          PRAGMA journal_size_limit = 67108864;",
     )?;
     Ok(connection)
+}
+
+pub fn reuse_statements(connection: &Connection) -> Result<()> {
+    connection.set_prepared_statement_cache_capacity(256);
+    // Else SQLite compiles a statement again whenever a bound value might change its plan.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    Ok(())
 }
 
 /// Shorthands over the statement cache.

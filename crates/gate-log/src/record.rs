@@ -193,7 +193,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Stores this as the chain's next event. A trigger advances the head.
+    /// Stores this as the chain's next event. A trigger advances the head. `OR FAIL` spares
+    /// SQLite a statement journal: after a failure the whole write is undone anyway.
     pub fn insert(&self, db: &Connection, chain: ChainId, hash: Hash) -> Result<()> {
         let receipt = self.receipt.as_ref();
         let (state, reply) = receipt.map(|receipt| receipt.state.parts()).unzip();
@@ -202,7 +203,7 @@ impl<'a> Record<'a> {
             reply.filter(|reply| reply.len() >= COMPRESS_REPLIES_FROM).and_then(blob::compress);
         let blobs: Vec<u8> = self.blobs.iter().flat_map(|blob| blob.0.0).collect();
         db.run(
-            "INSERT INTO events VALUES (NULL, ?,?,?,?,?, ?,?,?,?, ?,?,?, ?,?,?,?, ?,?,?)",
+            "INSERT OR FAIL INTO events VALUES (NULL, ?,?,?,?,?, ?,?,?,?, ?,?,?, ?,?,?,?, ?,?,?)",
             params![
                 chain.0,
                 self.sequence,

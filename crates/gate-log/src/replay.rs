@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use crate::{
     Digests, Log, Progress, StoredEvent,
+    db::reuse_statements,
     error::{LogError, Result},
     events::{self, Span},
     overlay::Overlay,
@@ -107,7 +108,7 @@ impl Until {
 /// A database with no name, which SQLite spills to a private file that is already unlinked.
 fn scratch(tables: &[RowTable]) -> Result<Connection> {
     let db = Connection::open("")?;
-    db.set_prepared_statement_cache_capacity(256);
+    reuse_statements(&db)?;
     db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; BEGIN")?;
     tables.iter().try_for_each(|table| rows::create_table(&db, &table.name))?;
     Ok(db)

@@ -23,6 +23,8 @@ pub struct Snapshot<'a, E: 'static> {
     pub(crate) pending: Vec<Pending>,
     /// Where in `pending` each chain's last event is.
     pub(crate) pending_heads: BTreeMap<ChainId, usize>,
+    /// Where in `pending` the latest receipt of each chain, actor and key is.
+    pub(crate) pending_receipts: BTreeMap<(ChainId, String, String), usize>,
 }
 
 pub struct Pending {
@@ -34,7 +36,8 @@ pub struct Pending {
 
 impl<'a, E: Event> Snapshot<'a, E> {
     pub(crate) fn new(db: &'a Db, registry: &'a Registry<E>, stale: Vec<&'static str>) -> Self {
-        Self { db, registry, stale, pending: Vec::new(), pending_heads: BTreeMap::new() }
+        let (pending, pending_heads, pending_receipts) = Default::default();
+        Self { db, registry, stale, pending, pending_heads, pending_receipts }
     }
 
     /// In the order of their aliases, so the installation chain is first.
@@ -94,11 +97,8 @@ impl<'a, E: Event> Snapshot<'a, E> {
 
     /// The latest receipt that this actor has under this key.
     pub fn receipt(&self, chain: ChainId, actor_id: &str, key: &str) -> Result<Option<Receipt>> {
-        let pending = (self.pending.iter().rev())
-            .filter(|event| event.before.id == chain && event.record.actor_id() == actor_id)
-            .find_map(|event| event.record.receipt.as_ref().filter(|receipt| receipt.key == key));
-        if pending.is_some() {
-            return Ok(pending.cloned());
+        if let Some(&index) = self.pending_receipts.get(&(chain, actor_id.into(), key.into())) {
+            return Ok(self.pending[index].record.receipt.clone());
         }
         let mut select = self.db.prepare_cached(&format!(
             "SELECT {ALL_COLUMNS} FROM events INDEXED BY events_by_receipt

@@ -59,10 +59,12 @@ impl<'a, E: Event> Transaction<'a, E> {
     /// belongs to that event's actor.
     pub fn seal(&mut self, chain: ChainId, receipt: Receipt) -> Result<()> {
         self.change(|Self { snapshot, .. }| {
-            let last = (snapshot.pending_heads.get(&chain))
-                .map(|&index| &mut snapshot.pending[index])
-                .filter(|last| last.record.receipt.is_none())
+            let index = (snapshot.pending_heads.get(&chain).copied())
+                .filter(|&index| snapshot.pending[index].record.receipt.is_none())
                 .ok_or_else(|| LogError::Misuse("a receipt needs a new event of its own".into()))?;
+            let last = &mut snapshot.pending[index];
+            let owner = (chain, last.record.actor_id().to_owned(), receipt.key.clone());
+            snapshot.pending_receipts.insert(owner, index);
             last.record.receipt = Some(receipt);
             last.record.check()?;
             last.hash = last.record.hash(last.before.uuid, last.before.head_hash);

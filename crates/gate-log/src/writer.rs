@@ -72,14 +72,16 @@ impl Writer {
                 none.insert(Session { db, checked: None, batch: None })
             }
         };
+        let is_first = session.batch.is_none();
         let batch = match session.batch.take() {
             Some(batch) => batch,
             None => session.begin(store, registry, deadline)?,
         };
         let outcome = Arc::clone(&batch.outcome);
 
+        // A savepoint copies each page before it changes, which the first write can do without.
         let db = &session.db;
-        let mut intact = db.run("SAVEPOINT one_write", []);
+        let mut intact = if is_first { Ok(()) } else { db.run("SAVEPOINT one_write", []) };
         WRITING.set(true);
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             intact.clone()?;
@@ -87,7 +89,7 @@ impl Writer {
         }));
         WRITING.set(false);
         let succeeded = matches!(result, Ok(Ok(_)));
-        intact = intact.and_then(|()| end_savepoint(db, succeeded));
+        intact = intact.and_then(|()| end_write(db, is_first, succeeded));
 
         let is_broken = intact.is_err();
         let others_wait = self.waiting.load(Ordering::SeqCst) > 0;
@@ -141,12 +143,16 @@ impl Session {
     }
 }
 
-fn end_savepoint(db: &Db, keep: bool) -> Result<()> {
+/// Keeps or undoes one write, and leaves the batch's transaction open.
+fn end_write(db: &Db, is_first: bool, keep: bool) -> Result<()> {
     require_transaction(db)?;
-    if !keep {
-        db.run("ROLLBACK TO one_write", [])?;
-    }
-    db.run("RELEASE one_write", [])
+    let statements: &[&str] = match (is_first, keep) {
+        (true, true) => &[],
+        (true, false) => &["ROLLBACK", "BEGIN IMMEDIATE"],
+        (false, true) => &["RELEASE one_write"],
+        (false, false) => &["ROLLBACK TO one_write", "RELEASE one_write"],
+    };
+    statements.iter().try_for_each(|sql| db.run(sql, []))
 }
 
 /// After some failures, such as a full disk, SQLite rolls back the whole transaction, and would
