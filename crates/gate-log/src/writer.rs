@@ -1,6 +1,6 @@
 //! Group commit: the writes that one process has in flight share a transaction.
 //!
-//! Each runs on its own thread, under a savepoint. Whoever finds nobody waiting behind it commits,
+//! Each runs on its own thread, and can fail alone. Whoever finds nobody waiting behind it commits,
 //! and all return after that: even a refusal may rest on an earlier write of the same batch.
 
 use std::{
