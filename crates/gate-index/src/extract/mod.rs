@@ -48,6 +48,11 @@ pub fn extract(language: Language, bytes: &[u8]) -> FileFacts {
     }
     let source = valid_utf8(bytes);
     let grammar = match language {
+        Language::TypeScript | Language::Tsx | Language::Java | Language::CSharp
+            if parse::is_too_ambiguous(&source) =>
+        {
+            return facts;
+        }
         Language::JavaScript => &javascript::JAVASCRIPT,
         Language::TypeScript => &javascript::TYPESCRIPT,
         Language::Tsx => &javascript::TSX,

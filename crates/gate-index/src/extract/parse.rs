@@ -12,6 +12,26 @@ const BYTES_PER_STEP: usize = 4;
 /// For work that steps do not measure. Only this limit depends on the machine.
 const MAX_TIME: Duration = Duration::from_secs(20);
 
+/// Whether a statement leaves hundreds of `<` open. Each may be a comparison or start type arguments,
+/// and the parser ends such a file in one step that takes quadratic memory and cannot be cancelled.
+pub(super) fn is_too_ambiguous(source: &str) -> bool {
+    const MAX_OPEN: usize = 500;
+    let mut open = 0_usize;
+    let mut bytes = source.bytes().peekable();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'<' if bytes.next_if(|next| matches!(next, b'<' | b'=')).is_none() => open += 1,
+            b'>' => open = open.saturating_sub(1),
+            b';' | b'}' => open = 0,
+            _ => {}
+        }
+        if open > MAX_OPEN {
+            return true;
+        }
+    }
+    false
+}
+
 /// Parses one file, and parts of it again, within one allowance of work.
 pub(super) struct BoundedParser<'s> {
     parser: Parser,

@@ -35,13 +35,16 @@ fn a_long_expression_is_read_whole() {
 }
 
 #[test]
-fn input_that_a_scanner_cannot_hold_is_not_parsed() {
+fn input_that_the_parser_cannot_hold_is_not_parsed() {
     let indented: String = (0..600).map(|n| format!("{}if 'a':\n", " ".repeat(n))).collect();
     let heredoc = format!("x = <<{0}\ntext\n{0}\n", "A".repeat(300));
     let oversized = " ".repeat(MAX_FILE_BYTES as usize + 1);
-    for (language, source) in
-        [(Language::Python, indented), (Language::Ruby, heredoc), (Language::Go, oversized)]
-    {
+    for (language, source) in [
+        (Language::Python, indented),
+        (Language::Ruby, heredoc),
+        (Language::Go, oversized),
+        (Language::Java, "a<".repeat(1000)),
+    ] {
         assert_eq!(extract(language, source.as_bytes()).coverage, Coverage::OverLimit);
     }
 }
