@@ -58,6 +58,18 @@ impl TranscriptEntry {
     }
 }
 
+/// As a line of plain text, with no line end.
+impl std::fmt::Display for TranscriptEntry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let text = &self.text;
+        match (self.kind, self.tool.as_deref()) {
+            (EntryKind::Text | EntryKind::Raw, _) => f.write_str(text),
+            (EntryKind::ToolCall, Some(tool)) => write!(f, "[{tool}] {text}"),
+            (kind, _) => write!(f, "[{kind}] {text}"),
+        }
+    }
+}
+
 impl Usage {
     pub fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)

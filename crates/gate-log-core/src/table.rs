@@ -143,10 +143,16 @@ impl<G: Key, V: Serialize + DeserializeOwned> Table<(G, u64), V> {
         self.values(rows, &start, &self.member(group, u64::MAX), Order::Ascending, limit)
     }
 
-    /// Up to `limit` rows of a group, greatest number first.
-    pub fn last_in(&self, rows: &dyn Rows, group: &G, limit: usize) -> Result<Vec<V>, RowError> {
-        let (start, end) = (self.member(group, 0), self.member(group, u64::MAX));
-        self.values(rows, &start, &end, Order::Descending, limit)
+    /// Up to `limit` rows of a group whose numbers are below `before`, greatest first.
+    pub fn last_in(
+        &self,
+        rows: &dyn Rows,
+        group: &G,
+        before: Option<u64>,
+        limit: usize,
+    ) -> Result<Vec<V>, RowError> {
+        let end = self.member(group, before.unwrap_or(u64::MAX));
+        self.values(rows, &self.member(group, 0), &end, Order::Descending, limit)
     }
 
     fn member(&self, group: &G, number: u64) -> Vec<u8> {

@@ -1,0 +1,20 @@
+//! Gate's rules: from state and a command to events or a refusal, with no I/O.
+//!
+//! The caller gathers facts first (new ids, commits, what git shows) and passes them in. It appends
+//! the events that a rule returns, then those of [`consequences`], in one transaction.
+
+mod consequences;
+pub mod decision;
+pub mod evidence;
+pub mod gates;
+pub mod graph;
+pub mod nodes;
+pub mod project;
+pub mod run;
+pub mod schedule;
+pub mod start;
+mod state;
+pub mod tokens;
+
+pub use consequences::consequences;
+pub use state::{State, require_reviewer};

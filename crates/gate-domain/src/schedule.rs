@@ -1,0 +1,102 @@
+//! What is due to be started.
+
+use gate_projection_runs::Run;
+use gate_projection_timeline::Linked;
+use gate_schema::{Actor, ErrorCode, NodeKind, NodeStatus, Result, RunReason, RunStatus};
+
+use crate::{
+    State, gates,
+    start::{self, ProviderChoice, Start},
+};
+
+/// A step that keeps killing its supervisor is left for a person.
+const MAX_AUTOMATIC_RESUMES: u32 = 2;
+
+#[derive(Clone, Debug)]
+pub enum Due {
+    Start(Start),
+    Resume { previous: Box<Run>, reason: RunReason },
+}
+
+/// What Gate should start by itself now: unfinished work first, then new steps in order.
+pub fn due(state: State, actor: &Actor) -> Result<Vec<Due>> {
+    let switches = state.policy()?.switches();
+    let mut due = Vec::new();
+    for step in steps(state)? {
+        let status = state.step_status(&step.node.id)?;
+        if !matches!(
+            status,
+            NodeStatus::Rejected | NodeStatus::Blocked | NodeStatus::Review | NodeStatus::Running
+        ) {
+            continue;
+        }
+        for run in state.runs().current(&step.node.id)? {
+            let reason = match run.status {
+                RunStatus::Review
+                    if status != NodeStatus::Blocked && wants_follow_up(state, &step, &run)? =>
+                {
+                    RunReason::FollowUp
+                }
+                RunStatus::Interrupted if switches.resume_interrupted && may_resume(&run) => {
+                    RunReason::Retry
+                }
+                _ => continue,
+            };
+            due.push(Due::Resume { previous: Box::new(run), reason });
+        }
+    }
+    if switches.start_when_ready {
+        due.extend(ready(state, actor)?.into_iter().map(Due::Start));
+    }
+    Ok(due)
+}
+
+/// The steps that wait for nothing but a start, in the timeline's order.
+pub fn ready(state: State, actor: &Actor) -> Result<Vec<Start>> {
+    let mut ready = Vec::new();
+    for step in steps(state)? {
+        let progress = state.timeline().progress(&step.node.id)?;
+        let waiting = match progress.status {
+            NodeStatus::Planned | NodeStatus::Ready => true,
+            // Blocked by a conflict that may have been resolved, and not by a person or a crash.
+            NodeStatus::Blocked => {
+                progress.hold.is_some_and(|hold| hold.code == ErrorCode::DependencyConflict)
+            }
+            _ => false,
+        };
+        if !waiting {
+            continue;
+        }
+        let start =
+            Start { step: step.node.id, attempts: vec![ProviderChoice::default()], again: false };
+        match start::check(state, actor, &start) {
+            Err(refusal) if refusal.code == ErrorCode::StepBlocked => {}
+            _ => ready.push(start),
+        }
+    }
+    Ok(ready)
+}
+
+/// Milestone by milestone, since a step's ordinal may count only within its own.
+pub fn steps(state: State) -> Result<Vec<Linked>> {
+    let (milestones, mut steps): (Vec<_>, Vec<_>) = state
+        .timeline()
+        .nodes()?
+        .into_iter()
+        .partition(|linked| linked.node.kind == NodeKind::Milestone);
+    let places: std::collections::BTreeMap<_, _> = milestones
+        .into_iter()
+        .enumerate()
+        .map(|(place, linked)| (Some(linked.node.id), place))
+        .collect();
+    steps.sort_by_key(|step| places.get(&step.node.parent_id).copied());
+    Ok(steps)
+}
+
+fn wants_follow_up(state: State, step: &Linked, run: &Run) -> Result<bool> {
+    Ok(gates::rejections(state, step, run)?.iter().any(|rejection| rejection.follow_up))
+}
+
+fn may_resume(run: &Run) -> bool {
+    run.started.reason != RunReason::Retry || run.repeats + 1 < MAX_AUTOMATIC_RESUMES
+}
