@@ -59,6 +59,10 @@ codes! {
         => "`/openapi.json` lists the routes, and `gate call --list` the operations.";
     404 UnknownProvider "UNKNOWN_PROVIDER": "Models were asked of an unknown kind of provider."
         => "`gate doctor` lists the providers.";
+    404 MemoryPathNotFound "MEMORY_PATH_NOT_FOUND": "No path joins the two nodes within the limit on hops."
+        => "Allow more hops or more edge types.";
+    409 MemoryStale "MEMORY_STALE": "The project is not indexed, or its index is behind HEAD."
+        => "Run `gate memory refresh`, or call `memory_refresh`.";
     409 IdempotencyConflict "IDEMPOTENCY_CONFLICT": "The key was already used for a different request."
         => "Use a new key for each different request.";
     409 CommandInterrupted "COMMAND_INTERRUPTED": "The first try with this key died after it had called a model."

@@ -5,6 +5,7 @@
 
 mod command;
 mod installation;
+mod memory;
 mod project;
 mod review;
 mod run;
@@ -12,6 +13,7 @@ mod timeline;
 
 pub use command::*;
 pub use installation::*;
+pub use memory::*;
 pub use project::*;
 pub use review::*;
 pub use run::*;
@@ -76,6 +78,11 @@ gate_events! {
 
     EvidenceSubmitted = "gate.evidence.submitted" v 1,
     GateDecided = "gate.approval.decided" v 1,
+
+    IndexStarted = "memory.index.started" v 1,
+    FilesRecorded = "memory.files.recorded" v 1,
+    IndexCompleted = "memory.index.completed" v 1,
+    IndexFailed = "memory.index.failed" v 1,
 }
 
 /// Marks events that name no blob.
