@@ -4,6 +4,7 @@
 //! `From<RunStartedV1> for RunStarted`, and list it: `v 2 [v 1 = RunStartedV1]`.
 
 mod command;
+mod context;
 mod installation;
 mod memory;
 mod project;
@@ -12,6 +13,7 @@ mod run;
 mod timeline;
 
 pub use command::*;
+pub use context::*;
 pub use installation::*;
 pub use memory::*;
 pub use project::*;
@@ -83,6 +85,8 @@ gate_events! {
     FilesRecorded = "memory.files.recorded" v 1,
     IndexCompleted = "memory.index.completed" v 1,
     IndexFailed = "memory.index.failed" v 1,
+    ContextCompiled = "context.compiled" v 1,
+    InstructionsUpdated = "project.instructions.updated" v 1,
 }
 
 /// Marks events that name no blob.
