@@ -1,0 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
+mod following;
+mod ranking;
+mod support;
