@@ -46,6 +46,23 @@ pub fn redact_prose(text: &str) -> Cow<'_, str> {
     replace(text, |text| ranges(scan(text, Mode::Prose).findings))
 }
 
+/// For source files: as [`redact_prose`], a line at a time, so that every line keeps its number.
+pub fn redact_source(text: &str) -> Cow<'_, str> {
+    replace(text, |text| {
+        let mut lines = Vec::new();
+        for Range { mut start, end } in ranges(scan(text, Mode::Prose).findings) {
+            for line in text[start..end].split_inclusive('\n') {
+                let secret = line.trim_end();
+                if !secret.is_empty() && secret != REDACTED {
+                    lines.push(start..start + secret.len());
+                }
+                start += line.len();
+            }
+        }
+        lines
+    })
+}
+
 fn ranges(findings: Vec<Finding>) -> Vec<Range<usize>> {
     findings.into_iter().map(|finding| finding.range).collect()
 }

@@ -83,7 +83,7 @@ record! {
     pub struct IndexCounts {
         /// In the whole index.
         pub files: u64,
-        /// Those that this refresh added, changed or removed.
+        /// Those that this refresh read, or took out of the index.
         pub changed_paths: u64,
         /// In the whole commit.
         pub skipped: Vec<SkipCount>,

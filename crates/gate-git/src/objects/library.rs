@@ -1,11 +1,13 @@
 //! Reading objects with libgit2.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use gate_schema::{BytePath, ChangeKind, FileChange, ObjectId};
-use git2::{Delta, Diff, DiffFile, DiffFindOptions, DiffFormat, DiffOptions, Oid, Tree};
+use git2::{
+    Delta, Diff, DiffFile, DiffFindOptions, DiffFormat, DiffOptions, Odb, Oid, Tree, TreeEntry,
+};
 
-use super::{FileMode, MAX_RENAME_CANDIDATES, MAX_TEXT_BYTES, TreeFile};
+use super::{ChangedFiles, FileMode, MAX_RENAME_CANDIDATES, MAX_TEXT_BYTES, TreeFile};
 
 pub type Result<T> = std::result::Result<T, git2::Error>;
 
@@ -32,16 +34,47 @@ impl Library {
                 if entry.kind() == Some(git2::ObjectType::Tree) {
                     path.push(b'/');
                     folders.push((path, entry.id()));
-                } else if let Some(mode) = FileMode::from_bits(entry.filemode().cast_unsigned()) {
-                    let size = objects.read_header(entry.id())?.0 as u64;
-                    let blob = ObjectId::from_bytes(entry.id().as_bytes())
-                        .map_err(|error| git2::Error::from_str(&error.to_string()))?;
-                    files.push(TreeFile { path: BytePath(path), blob, size, mode });
+                } else {
+                    files.extend(file(&objects, path, &entry)?);
                 }
             }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
+    }
+
+    pub fn changed_files(&self, from: ObjectId, to: ObjectId) -> Result<ChangedFiles> {
+        let (objects, mut changed) = (self.0.odb()?, ChangedFiles::new());
+        let mut folders =
+            vec![(Vec::new(), [Some(self.tree(from)?.id()), Some(self.tree(to)?.id())])];
+        while let Some((prefix, trees)) = folders.pop() {
+            let [old, new] = trees.map(|id| id.map(|id| self.0.find_tree(id)).transpose());
+            let trees = [old?, new?];
+            let mut entries = BTreeMap::<_, [Option<TreeEntry>; 2]>::new();
+            for (side, tree) in trees.iter().enumerate() {
+                for entry in tree.iter().flatten() {
+                    let name = entry.name_bytes().to_vec();
+                    entries.entry(name).or_default()[side] = Some(entry);
+                }
+            }
+            for (name, [old, new]) in &entries {
+                let [was, is] = [old, new].map(|it| it.as_ref().map(|it| (it.id(), it.filemode())));
+                if was == is {
+                    continue;
+                }
+                let is_tree = |entry: &&TreeEntry| entry.kind() == Some(git2::ObjectType::Tree);
+                let inner = [old, new].map(|it| it.as_ref().filter(is_tree).map(TreeEntry::id));
+                if inner != [None; 2] {
+                    folders.push(([&prefix[..], name, b"/"].concat(), inner));
+                }
+                let path = [&prefix[..], name].concat();
+                let now = new.as_ref().map_or(Ok(None), |new| file(&objects, path.clone(), new))?;
+                if now.is_some() || old.as_ref().and_then(mode).is_some() {
+                    changed.insert(BytePath(path), now);
+                }
+            }
+        }
+        Ok(changed)
     }
 
     pub fn changes(&self, from: ObjectId, to: ObjectId) -> Result<Vec<FileChange>> {
@@ -114,4 +147,17 @@ impl Library {
     fn tree(&self, id: ObjectId) -> Result<Tree<'_>> {
         self.0.find_object(Oid::from_bytes(id.as_bytes())?, None)?.peel_to_tree()
     }
+}
+
+fn mode(entry: &TreeEntry) -> Option<FileMode> {
+    FileMode::from_bits(entry.filemode().cast_unsigned())
+}
+
+/// `None` for a folder or a submodule.
+fn file(objects: &Odb, path: Vec<u8>, entry: &TreeEntry) -> Result<Option<TreeFile>> {
+    let Some(mode) = mode(entry) else { return Ok(None) };
+    let size = objects.read_header(entry.id())?.0 as u64;
+    let blob = ObjectId::from_bytes(entry.id().as_bytes())
+        .map_err(|error| git2::Error::from_str(&error.to_string()))?;
+    Ok(Some(TreeFile { path: BytePath(path), blob, size, mode }))
 }

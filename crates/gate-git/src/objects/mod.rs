@@ -44,6 +44,8 @@ pub struct TreeFile {
     pub mode: FileMode,
 }
 
+pub type ChangedFiles = std::collections::BTreeMap<BytePath, Option<TreeFile>>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch {
     /// A unified diff. Bytes that are not UTF-8 show as U+FFFD.
@@ -79,6 +81,12 @@ impl Repository {
     /// Every file of a commit or tree, by path, without submodules. A partial clone fetches them.
     pub fn files(&self, commit: ObjectId) -> Result<Vec<TreeFile>> {
         self.read(|library| library.files(commit), |git| program::files(git, commit))
+    }
+
+    /// The paths whose files differ, each with what `to` has there, at the cost of the folders that
+    /// changed. `None` where that is not cheap to know, or `from` is gone: use [`Self::files`].
+    pub fn changed_files(&self, from: ObjectId, to: ObjectId) -> Option<ChangedFiles> {
+        Library::open(self.common_dir()).and_then(|library| library.changed_files(from, to)).ok()
     }
 
     pub fn blob_reader(&self) -> Result<BlobReader> {

@@ -62,6 +62,8 @@ pub struct Reference {
     /// The file that declares `symbol`, after following re-exports.
     pub file: String,
     pub symbol: SymbolKey,
+    /// `from` and `symbol` by position, which holds while their files' [`Interface`]s do.
+    pub ids: (Option<SymbolId>, SymbolId),
     /// What the referring file calls the symbol.
     pub local: String,
     pub line: u32,
@@ -142,6 +144,7 @@ fn references<'r>(lookup: &mut Lookup<'r>, file: FileId, facts: &'r FileFacts) -
                 from: from.map(|from| here.key(from).clone()),
                 file: lookup.files.path(target_file).to_owned(),
                 symbol: there.key(target).clone(),
+                ids: (from, target),
                 local: local.to_owned(),
                 line,
             });

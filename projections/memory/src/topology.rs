@@ -1,0 +1,263 @@
+//! The shape of a whole revision, in memory.
+
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet, VecDeque},
+    ops::Range,
+    sync::Arc,
+};
+
+use gate_facts::SymbolId;
+use gate_index::FileClass;
+use petgraph::{
+    Direction::{Incoming, Outgoing},
+    graph::{DiGraph, EdgeIndex, NodeIndex},
+    visit::{EdgeRef, VisitMap, Visitable},
+};
+
+use crate::{
+    Edge, EdgeType, FileId, Graph, GraphError, NodeKey, Result, Revision,
+    model::{directories_of, parent_of},
+    storage::{Link, Sql, decoded},
+};
+
+/// Nodes are numbered in the order of their paths, and each file's symbols follow it. Ties are
+/// broken by that number, so answers do not depend on the order of indexing.
+pub struct Topology {
+    revision: Revision,
+    pub(crate) graph: DiGraph<NodeKey, EdgeType>,
+    directories: HashMap<Arc<str>, NodeIndex>,
+    files: HashMap<FileId, Placed>,
+}
+
+struct Placed {
+    /// The file, then its symbols.
+    nodes: Range<usize>,
+    is_test: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Degree {
+    pub node: NodeKey,
+    pub incoming: u32,
+    pub outgoing: u32,
+}
+
+/// A file that a change reaches.
+#[derive(Clone, Copy, Debug)]
+pub struct Dependent {
+    pub file: FileId,
+    pub is_test: bool,
+    /// 1 for a file that depends on a changed one directly.
+    pub hops: u32,
+    via: EdgeIndex,
+}
+
+impl Topology {
+    pub fn read(from: &Graph) -> Result<Self> {
+        let revision = *from.revision();
+        let graph =
+            DiGraph::with_capacity(revision.counts.nodes as usize, revision.counts.edges as usize);
+        let mut this = Self { revision, graph, directories: HashMap::new(), files: HashMap::new() };
+        this.add_directory("");
+        let sql = "SELECT id, path, parents FROM files JOIN outlines ON file = id ORDER BY path";
+        let files = from.db.rows(sql, [], |row| {
+            this.add_file(row.get(0)?, &row.get::<_, String>(1)?, decoded(row, 2)?)?;
+            Ok(row.get::<_, FileId>(0)?)
+        })?;
+        for source in files {
+            let mut edges = Vec::new();
+            from.db.rows("SELECT target, link FROM links WHERE source = ?", [source], |row| {
+                for edge in decoded::<Link>(row, 1)?.edges(source, row.get(0)?) {
+                    edges.push((
+                        this.index(&edge.source)?,
+                        this.index(&edge.target)?,
+                        edge.edge_type(),
+                    ));
+                }
+                Ok(())
+            })?;
+            edges.sort_unstable();
+            for (source, target, edge_type) in edges {
+                this.graph.add_edge(source, target, edge_type);
+            }
+        }
+        Ok(this)
+    }
+
+    /// Whether it has this graph's revision and numbering.
+    pub fn fits(&self, graph: &Graph) -> bool {
+        self.revision == *graph.revision()
+    }
+
+    /// The edges of a shortest path, in order, whichever way each points.
+    pub fn path(
+        &self,
+        graph: &Graph,
+        [from, to]: [&NodeKey; 2],
+        types: &[EdgeType],
+        max_hops: usize,
+    ) -> Result<Option<Vec<Edge>>> {
+        let ends = [self.index(from)?, self.index(to)?];
+        let Some(edges) = self.shortest(ends, types, max_hops) else { return Ok(None) };
+        edges.into_iter().map(|edge| self.edge(graph, edge)).collect::<Result<_>>().map(Some)
+    }
+
+    /// Every other file that imports or refers to what changed, at any distance, nearest first. A
+    /// symbol stands for its whole file, and the files that name the symbol itself lead.
+    pub fn dependents(&self, changed: &[NodeKey]) -> Result<Vec<Dependent>> {
+        let mut seen: HashSet<_> = changed.iter().filter_map(NodeKey::file).collect();
+        let mut starts = changed.iter().map(|key| self.index(key)).collect::<Result<Vec<_>>>()?;
+        starts.sort_by_key(|&node| (matches!(self.graph[node], NodeKey::File(_)), node));
+        let mut queue: VecDeque<_> =
+            starts.iter().map(|node| (node.index()..node.index() + 1, 1)).collect();
+        let files = starts.iter().filter_map(|&node| self.graph[node].file());
+        queue.extend(files.map(|file| (self.files[&file].nodes.clone(), 1)));
+        let mut found = Vec::new();
+        while let Some((nodes, hops)) = queue.pop_front() {
+            let first = found.len();
+            let edges =
+                nodes.flat_map(|node| self.graph.edges_directed(NodeIndex::new(node), Incoming));
+            for edge in edges.filter(|edge| *edge.weight() != EdgeType::Contains) {
+                if let Some(file) =
+                    self.graph[edge.source()].file().filter(|&file| seen.insert(file))
+                {
+                    found.push(Dependent {
+                        file,
+                        is_test: self.files[&file].is_test,
+                        hops,
+                        via: edge.id(),
+                    });
+                }
+            }
+            found[first..].sort_unstable_by_key(|dependent| dependent.via);
+            queue.extend(
+                found[first..].iter().map(|it| (self.files[&it.file].nodes.clone(), hops + 1)),
+            );
+        }
+        Ok(found)
+    }
+
+    /// The edge by which a change reaches a dependent.
+    pub fn via(&self, graph: &Graph, dependent: &Dependent) -> Result<Edge> {
+        self.edge(graph, dependent.via)
+    }
+
+    /// The nodes that have edges, by degree and then by incoming edges.
+    pub fn most_connected(&self, types: &[EdgeType], limit: usize) -> Vec<Degree> {
+        let mut degrees = vec![(0, 0); self.graph.node_count()];
+        for edge in self.graph.edge_references().filter(|edge| types.contains(edge.weight())) {
+            degrees[edge.target().index()].0 += 1;
+            degrees[edge.source().index()].1 += 1;
+        }
+        let mut nodes: Vec<_> =
+            self.graph.node_indices().zip(degrees).filter(|it| it.1 != (0, 0)).collect();
+        let rank =
+            |&(node, (ins, outs)): &(NodeIndex, (u32, u32))| (Reverse((ins + outs, ins)), node);
+        if nodes.len() > limit {
+            nodes.select_nth_unstable_by_key(limit, rank);
+            nodes.truncate(limit);
+        }
+        nodes.sort_unstable_by_key(rank);
+        let degree = |(node, (incoming, outgoing)): (NodeIndex, _)| Degree {
+            node: self.graph[node].clone(),
+            incoming,
+            outgoing,
+        };
+        nodes.into_iter().map(degree).collect()
+    }
+
+    /// Searches from both ends, always widening the smaller frontier.
+    fn shortest(
+        &self,
+        ends: [NodeIndex; 2],
+        types: &[EdgeType],
+        max_hops: usize,
+    ) -> Option<Vec<EdgeIndex>> {
+        if ends[0] == ends[1] {
+            return Some(Vec::new());
+        }
+        let mut sides = ends.map(|end| {
+            let mut seen = self.graph.visit_map();
+            seen.visit(end);
+            (seen, vec![end], vec![EdgeIndex::end(); self.graph.node_count()])
+        });
+        for _ in 0..max_hops {
+            let [from, to] = &mut sides;
+            let ((seen, frontier, reached_by), other) =
+                if from.1.len() <= to.1.len() { (from, to) } else { (to, from) };
+            for node in std::mem::take(frontier) {
+                let edges = [Outgoing, Incoming].map(|way| self.graph.edges_directed(node, way));
+                for edge in edges.into_iter().flatten().filter(|edge| types.contains(edge.weight()))
+                {
+                    let next = if edge.source() == node { edge.target() } else { edge.source() };
+                    if !seen.visit(next) {
+                        continue;
+                    }
+                    reached_by[next.index()] = edge.id();
+                    if other.0.is_visited(&next) {
+                        let [mut path, rest] = sides.map(|side| self.trace(next, &side.2));
+                        path.reverse();
+                        path.extend(rest);
+                        return Some(path);
+                    }
+                    frontier.push(next);
+                }
+            }
+        }
+        None
+    }
+
+    /// The edges from a node back to where its search began.
+    fn trace(&self, mut node: NodeIndex, reached_by: &[EdgeIndex]) -> Vec<EdgeIndex> {
+        let mut edges = Vec::new();
+        while let Some((source, target)) = self.graph.edge_endpoints(reached_by[node.index()]) {
+            edges.push(reached_by[node.index()]);
+            node = if source == node { target } else { source };
+        }
+        edges
+    }
+
+    fn edge(&self, graph: &Graph, edge: EdgeIndex) -> Result<Edge> {
+        let (source, target) = self.graph.edge_endpoints(edge).ok_or(GraphError::Dangling)?;
+        graph.edge(&self.graph[source], &self.graph[target], self.graph[edge])
+    }
+
+    fn index(&self, key: &NodeKey) -> Result<NodeIndex> {
+        let within = |file, at| self.files.get(file)?.nodes.clone().nth(at).map(NodeIndex::new);
+        let found = match key {
+            NodeKey::Directory(path) => self.directories.get(path).copied(),
+            NodeKey::File(file) => within(file, 0),
+            NodeKey::Symbol(file, symbol) => within(file, symbol.0 as usize + 1),
+        };
+        found.ok_or(GraphError::Dangling)
+    }
+
+    fn add_directory(&mut self, path: &str) {
+        let path = Arc::<str>::from(path);
+        let node = self.graph.add_node(NodeKey::Directory(Arc::clone(&path)));
+        if let Some(&parent) = self.directories.get(parent_of(&path)) {
+            self.graph.add_edge(parent, node, EdgeType::Contains);
+        }
+        self.directories.insert(path, node);
+    }
+
+    fn add_file(&mut self, file: FileId, path: &str, parents: Vec<Option<SymbolId>>) -> Result<()> {
+        let new: Vec<_> =
+            directories_of(path).take_while(|it| !self.directories.contains_key(*it)).collect();
+        new.into_iter().rev().for_each(|directory| self.add_directory(directory));
+        let node = self.graph.add_node(NodeKey::File(file));
+        self.graph.add_edge(self.directories[parent_of(path)], node, EdgeType::Contains);
+        for (at, parent) in (0..).zip(parents) {
+            if parent.is_some_and(|parent| parent.0 >= at) {
+                return Err(GraphError::Dangling);
+            }
+            let container = node.index() + parent.map_or(0, |parent| parent.0 as usize + 1);
+            let symbol = self.graph.add_node(NodeKey::Symbol(file, SymbolId(at)));
+            self.graph.add_edge(NodeIndex::new(container), symbol, EdgeType::Contains);
+        }
+        let is_test = FileClass::of_path(path) == FileClass::Test;
+        self.files.insert(file, Placed { nodes: node.index()..self.graph.node_count(), is_test });
+        Ok(())
+    }
+}
