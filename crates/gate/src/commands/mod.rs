@@ -1,0 +1,3 @@
+//! One module for each command, or family of commands.
+
+pub mod serve;

@@ -1,0 +1,5 @@
+//! Tests through the `gate` binary.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
