@@ -34,6 +34,13 @@ pub fn needs_check(policy: &Policy, gate: &Gate) -> bool {
     gate.check.is_some() || check_of(policy, gate).is_some()
 }
 
+/// A person judges the other gates from the commit alone.
+pub fn needs_evidence(policy: &Policy, gate: &Gate) -> bool {
+    needs_check(policy, gate)
+        || !gate.required_evidence.is_empty()
+        || !matches!(gate.r#type, GateType::Approval | GateType::Code | GateType::Plan)
+}
+
 /// The run that a step's gates speak of when none is named: the approved one, else the newest.
 pub fn shown_run(state: State, step: &Linked) -> Result<Option<Run>> {
     if let Some(work) = state.timeline().progress(&step.node.id)?.work {
@@ -132,8 +139,6 @@ pub fn assess(
         (Some(_), Some(_)) => EvidenceState::Stale,
         (Some(_), None) => EvidenceState::Fresh,
     };
-    let judged_by_eye = matches!(gate.r#type, GateType::Approval | GateType::Code | GateType::Plan);
-    let needs_evidence = checked || !judged_by_eye || !gate.required_evidence.is_empty();
     let (title, check) = (&gate.title, gate.check_name());
     let event = evidence.as_ref().map(|entry| &entry.event);
     let lacking = |message: String| {
@@ -144,7 +149,7 @@ pub fn assess(
         }))
     };
     let shortfall = match (event, stale) {
-        _ if !needs_evidence => None,
+        _ if !needs_evidence(policy, gate) => None,
         _ if checked && check_of(policy, gate).is_none() => Some(
             lacking(format!("Gate {title:?} needs the check {check}, which the policy lacks."))
                 .hint(format!("Add it with `gate policy set checks.{check}.command LINE`, then recheck the step.")),

@@ -62,7 +62,6 @@ pub fn needs_repair(state: State, run: &Run) -> Result<bool> {
         RunReason::Repair => u64::from(run.repeats) + 1,
         _ => 0,
     };
-    Ok(run.status == RunStatus::Review
-        && repairs < state.policy()?.settings.max_repairs.get()
+    Ok(repairs < state.policy()?.settings.max_repairs.get()
         && gates::failed_checks(state, run)?.iter().any(|(gate, _)| gate.blocking))
 }

@@ -8,9 +8,9 @@ use std::{
     path::{Component, Path},
 };
 
-use gate_schema::BytePath;
+use gate_schema::{BytePath, ObjectId};
 
-use crate::{GitError, Result, Worktree, disk, error::At, parse};
+use crate::{CheckCheckout, GitError, Repository, Result, Worktree, disk, error::At, parse};
 
 const MAX_FILES: u64 = 10_000;
 const MAX_BYTES: u64 = 1 << 30;
@@ -20,29 +20,67 @@ impl Worktree {
     /// lists them for `exclude`. One that is already there is listed and kept as it is. Symlinks,
     /// and files that the branch tracks, are skipped.
     pub fn copy_ignored(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<BytePath>> {
+        let files = self.repository.ignored_files(patterns)?;
+        let tip = self.verify()?;
+        self.repository.copy(files, tip, &self.path, Existing::Keep)
+    }
+}
+
+#[derive(PartialEq)]
+enum Existing {
+    Keep,
+    Replace,
+}
+
+impl Repository {
+    /// The ignored files of the checkout that `patterns` name.
+    pub fn ignored_files(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<BytePath>> {
         let pathspecs: Vec<_> =
             patterns.iter().map(|pattern| pathspec(pattern.as_ref())).collect::<Result<_>>()?;
-        let (checkout, _) = self.enter()?;
         if pathspecs.is_empty() {
             return Ok(Vec::new());
         }
-        let base = self.repository.git.clone().env("GIT_LITERAL_PATHSPECS", "0");
+        let base = self.git.clone().env("GIT_LITERAL_PATHSPECS", "0");
         let ignored = base.call(["ls-files", "-z", "--others", "--ignored", "--exclude-standard"]);
-        let ignored = ignored.arg("--").args(pathspecs).slow().run()?;
-        let tracked = checkout.git.call(["ls-tree", "-r", "-z", "--name-only", "HEAD"]);
+        Ok(parse::paths(&ignored.arg("--").args(pathspecs).slow().run()?))
+    }
+
+    /// As [`Worktree::copy_ignored`] for a check of `commit`. What an earlier check left in a
+    /// file's place is replaced.
+    pub fn copy_ignored_to_check(
+        &self,
+        patterns: &[impl AsRef<str>],
+        checkout: &CheckCheckout,
+        commit: ObjectId,
+    ) -> Result<()> {
+        self.copy(self.ignored_files(patterns)?, commit, &checkout.path, Existing::Replace)
+            .map(drop)
+    }
+
+    fn copy(
+        &self,
+        files: Vec<BytePath>,
+        commit: ObjectId,
+        root: &Path,
+        existing: Existing,
+    ) -> Result<Vec<BytePath>> {
+        if files.is_empty() {
+            return Ok(files);
+        }
+        let tracked = self.git.call(["ls-tree", "-r", "-z", "--name-only"]).arg(commit.to_string());
         let tracked = tracked.slow().run()?;
         let tracked: HashSet<_> = parse::fields(&tracked).collect();
 
         // Check everything first, so that a refusal copies nothing.
         let (mut copies, mut bytes) = (Vec::new(), 0);
-        for path in parse::paths(&ignored) {
-            let from = self.repository.root().join(path.as_path());
+        for path in files {
+            let from = self.root().join(path.as_path());
             let Some(found) = disk::metadata(&from)?.filter(fs::Metadata::is_file) else {
                 continue;
             };
             if !tracked.contains(path.0.as_slice()) {
                 bytes += found.len();
-                copies.push((from, disk::beneath(&self.path, path.as_path())?, path));
+                copies.push((from, disk::beneath(root, path.as_path())?, path));
             }
         }
         if copies.len() as u64 > MAX_FILES {
@@ -56,6 +94,9 @@ impl Worktree {
             return Err(GitError::TooLarge { what, limit: MAX_BYTES });
         }
         for (from, to, _) in &copies {
+            if existing == Existing::Replace {
+                disk::remove(to)?;
+            }
             if disk::metadata(to)?.is_none() {
                 copy_file(from, to).at(to)?;
             }

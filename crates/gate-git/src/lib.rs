@@ -24,7 +24,7 @@ mod worktree;
 
 pub use check::CheckCheckout;
 pub use commit::Committed;
-pub use disk::disk_usage;
+pub use disk::{disk_usage, remove as remove_tree};
 pub use error::{GitError, Result};
 pub use objects::{BlobReader, FileMode, Patch, TreeFile};
 pub use process::{GitProgram, GitVersion, git_version};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gate_log_core::{Projection, Recorded, RowError, RowsMut};
-use gate_schema::{Event, Graph, NodeId};
+use gate_schema::{DraftId, Event, Graph, NodeId};
 
 use crate::{DRAFTS, Draft, EDGES, GATES, LATEST_DRAFT, Linked, NAME, NODES, PROGRESS, Progress};
 
@@ -31,7 +31,7 @@ impl Projection<Event> for TimelineProjection {
                 if let Some(id) = &replaced.draft_id {
                     DRAFTS.update(rows, id, |draft| draft.accepted_at = Some(time))?;
                 }
-                replace(rows, &replaced.graph)
+                replace(rows, &replaced.graph, replaced.draft_id)
             }
             Event::NodeTransitioned(moved) => {
                 let progress = Progress { status: moved.to, hold: None, work: moved.work.clone() };
@@ -55,12 +55,18 @@ impl Projection<Event> for TimelineProjection {
 }
 
 /// Nodes that stay keep their progress.
-fn replace(rows: &mut dyn RowsMut, graph: &Graph) -> Result<(), RowError> {
-    let linked = link(graph);
-    for Linked { node, .. } in NODES.all(rows)? {
-        if !linked.contains_key(&node.id) {
-            NODES.delete(rows, &node.id)?;
-            PROGRESS.delete(rows, &node.id)?;
+fn replace(rows: &mut dyn RowsMut, graph: &Graph, draft: Option<DraftId>) -> Result<(), RowError> {
+    let mut linked = link(graph, draft);
+    for old in NODES.all(rows)? {
+        match linked.get_mut(&old.node.id) {
+            Some(new) if draft.is_none() || new.node.title == old.node.title => {
+                new.draft = old.draft.or(draft)
+            }
+            Some(_) => {}
+            None => {
+                NODES.delete(rows, &old.node.id)?;
+                PROGRESS.delete(rows, &old.node.id)?;
+            }
         }
     }
     linked.iter().try_for_each(|(id, linked)| NODES.put(rows, id, linked))?;
@@ -71,11 +77,16 @@ fn replace(rows: &mut dyn RowsMut, graph: &Graph) -> Result<(), RowError> {
     EDGES.put(rows, &(), &edges)
 }
 
-fn link(graph: &Graph) -> BTreeMap<&NodeId, Linked> {
+fn link(graph: &Graph, draft: Option<DraftId>) -> BTreeMap<&NodeId, Linked> {
     let mut linked = BTreeMap::new();
     for node in &graph.nodes {
-        let alone =
-            Linked { node: node.clone(), gates: vec![], prerequisites: vec![], children: vec![] };
+        let alone = Linked {
+            node: node.clone(),
+            gates: vec![],
+            prerequisites: vec![],
+            children: vec![],
+            draft,
+        };
         linked.insert(&node.id, alone);
     }
     for node in &graph.nodes {

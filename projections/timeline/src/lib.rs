@@ -28,6 +28,8 @@ pub struct Linked {
     /// The nodes that its own edges come from.
     pub prerequisites: Vec<NodeId>,
     pub children: Vec<NodeId>,
+    /// The draft that brought it in, whose goal it serves.
+    pub draft: Option<DraftId>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -83,12 +85,21 @@ impl Timeline<'_> {
         linked.gates.iter().map(|id| GATES.require(self.0, id)).collect()
     }
 
-    /// Nodes by ordinal, edges and gates by id.
+    /// By id.
+    pub fn gates(self) -> Result<Vec<Gate>, RowError> {
+        GATES.all(self.0)
+    }
+
+    /// By id.
+    pub fn edges(self) -> Result<Vec<Edge>, RowError> {
+        Ok(EDGES.get(self.0, &())?.unwrap_or_default())
+    }
+
     pub fn graph(self) -> Result<Graph, RowError> {
         Ok(Graph {
             nodes: self.nodes()?.into_iter().map(|linked| linked.node).collect(),
-            edges: EDGES.get(self.0, &())?.unwrap_or_default(),
-            gates: GATES.all(self.0)?,
+            edges: self.edges()?,
+            gates: self.gates()?,
         })
     }
 

@@ -1,0 +1,333 @@
+//! Events in plain words.
+
+use gate_domain::State;
+use gate_log::StoredEvent;
+use gate_log_core::{Attribution, Rows};
+use gate_schema::{
+    ActorKind, ChangeSize, Decision, Event, GateId, Graph, NodeId, NodeKind, NodeStatus, Policy,
+    ProjectId, Proof, RunId, RunReason, Timestamp,
+    events::{EvidenceSubmitted, GateDecided, NodeTransitioned, RunStarted},
+    some_of,
+};
+use serde::Serialize;
+
+use super::subject::Subject;
+
+/// Of a goal, a note or a message. The event itself has the rest.
+const QUOTED_CHARACTERS: usize = 200;
+
+/// One event, told. Its text quotes people and agents, so escape it like any of theirs.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Told {
+    /// None in the installation's chain.
+    pub project_id: Option<ProjectId>,
+    pub sequence: u64,
+    pub time: Timestamp,
+    /// The key of the node that it is about, if it is about one.
+    pub step: Option<String>,
+    pub run_id: Option<RunId>,
+    pub weight: Weight,
+    pub tone: Tone,
+    /// A sentence or two, on one line.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weight {
+    /// Part of the history of runs and decisions.
+    Story,
+    /// Bookkeeping, or what another event already tells.
+    Detail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    Plain,
+    Good,
+    Warning,
+    Bad,
+}
+
+/// `rows` are those of the event's chain, at the event or later. They only supply names: where
+/// they have none, an id stands in.
+pub fn narrate(stored: &StoredEvent<Event>, rows: &dyn Rows) -> Told {
+    let narrator = Narrator { state: State(rows), actor: &stored.stamp.actor };
+    let subject = Subject::of(&stored.event, narrator.state);
+    let Words(weight, tone, text) = narrator.tell(&stored.event);
+    Told {
+        project_id: ProjectId::of(stored.chain),
+        sequence: stored.sequence,
+        time: stored.stamp.time,
+        step: match subject.nodes.as_slice() {
+            [node] => Some(narrator.key(node)),
+            _ => None,
+        },
+        run_id: subject.run,
+        weight,
+        tone,
+        text: text.split_whitespace().collect::<Vec<_>>().join(" "),
+    }
+}
+
+struct Words(Weight, Tone, String);
+
+fn story(tone: Tone, text: String) -> Words {
+    Words(Weight::Story, tone, text)
+}
+
+fn detail(text: String) -> Words {
+    Words(Weight::Detail, Tone::Plain, text)
+}
+
+struct Narrator<'a> {
+    state: State<'a>,
+    actor: &'a Attribution,
+}
+
+impl Narrator<'_> {
+    fn tell(&self, event: &Event) -> Words {
+        use Tone::*;
+        let who = self.who();
+        let did = |what: String| story(Plain, format!("{who} {what}."));
+        let noted = |what: String| detail(format!("{who} {what}."));
+        match event {
+            Event::TokenCreated(e) => did(format!("made the {} token {}", e.role, quote(&e.name))),
+            Event::TokenRevoked(e) => {
+                let token =
+                    gate_projection_installation::Installation(self.state.0).token(e.token_id);
+                let name = token.ok().flatten().map_or(e.token_id.to_string(), |token| token.name);
+                did(format!("revoked the token {}", quote(&name)))
+            }
+            Event::ProjectRegistered(e) => match e.imported_through {
+                Some(events) => did(format!(
+                    "imported project {} with {}, at {}",
+                    e.project_id,
+                    count(events, "event"),
+                    e.repo_path
+                )),
+                None => noted(format!("registered project {} at {}", e.project_id, e.repo_path)),
+            },
+            Event::PolicyConfirmed(e) => {
+                did(format!("confirmed the policy of project {}", e.project_id))
+            }
+
+            Event::CommandClaimed(e) => noted(format!("began {}", e.operation)),
+            Event::CommandAnswered(e) => noted(format!("got an answer to {}", e.operation)),
+            Event::CommandFailed(e) => Words(
+                Weight::Detail,
+                Bad,
+                format!("{who} tried {}, which failed: {}.", e.operation, e.code),
+            ),
+
+            Event::ProjectCreated(e) => did(format!(
+                "connected {} with provider {}: {}",
+                quote(&e.name),
+                e.provider_kind,
+                policy(&e.policy())
+            )),
+            Event::PolicyUpdated(e) => did(format!("changed the policy: {}", policy(&e.policy))),
+            Event::ProviderUpdated(e) => did(format!("set up the provider {}", e.provider_kind)),
+            Event::StageUpdated(e) => {
+                did(format!("changed the stage from {} to {}", e.previous_stage, e.stage))
+            }
+
+            Event::DraftProposed(e) => did(format!(
+                "had {} draft {} for {}",
+                e.provider_kind,
+                plan(&e.graph),
+                quote(&e.goal)
+            )),
+            Event::TimelineReplaced(e) => {
+                let verb =
+                    if e.draft_id.is_some() { "accepted a draft" } else { "replaced the timeline" };
+                did(format!("{verb}: {}", plan(&e.graph)))
+            }
+            Event::NodeTransitioned(e) => self.transition(e),
+            Event::NodeLocked(_) => did("locked it".into()),
+            Event::NodeUnlocked(_) => did("unlocked it".into()),
+            Event::NodeHeld(e) => {
+                story(Warning, format!("It could not start. {}", clip(&e.problem.message)))
+            }
+            Event::EditsAccepted(e) => {
+                let keys: Vec<_> = e.node_ids.iter().map(|id| self.key(id)).collect();
+                did(format!("accepted agents' edits to {}", some_of(&keys)))
+            }
+
+            Event::RunStarted(e) => did(self.start(e)),
+            Event::RunLaunched(e) if e.confinement.files => {
+                detail("The agent began, confined.".into())
+            }
+            Event::RunLaunched(_) => story(Warning, "The agent began, unconfined.".into()),
+            Event::RunOutput(_) => detail("The run printed output.".into()),
+            Event::RunProgressed(e) => {
+                detail(format!("The run has used {}.", count(e.usage.tokens(), "token")))
+            }
+            Event::RunWarned(e) => story(Warning, clip(&e.warning.message)),
+            Event::RunCommitted(e) => match e.change {
+                ChangeSize { files: 0, .. } => story(Warning, "The run changed nothing.".into()),
+                ChangeSize { files, additions, deletions } => story(
+                    Plain,
+                    format!(
+                        "The work is commit {}: {}, +{additions} -{deletions}.",
+                        e.head_sha.short(),
+                        count(files.into(), "file")
+                    ),
+                ),
+            },
+            Event::RunCancelRequested(e) => did(format!("asked to cancel run {}", short(e.run_id))),
+            Event::RunReachedReview(e) => {
+                story(Plain, format!("Run {} ended, and went to review.", short(e.run_id)))
+            }
+            Event::RunFailed(e) => {
+                story(Bad, format!("Run {} failed. {}", short(e.run_id), clip(&e.problem.message)))
+            }
+            Event::RunCancelled(e) => {
+                story(Warning, format!("Run {} was cancelled.", short(e.run_id)))
+            }
+            Event::RunInterrupted(e) => story(
+                Warning,
+                format!("Run {} was interrupted: its supervisor was gone.", short(e.run_id)),
+            ),
+            Event::WorktreeRemoved(e) => {
+                noted(format!("freed the worktree of run {}", short(e.run_id)))
+            }
+
+            Event::EvidenceSubmitted(e) => self.evidence(e),
+            Event::GateDecided(e) => self.decision(e),
+        }
+    }
+
+    fn who(&self) -> String {
+        let id = &self.actor.id;
+        match ActorKind::of(self.actor) {
+            Some(ActorKind::Human) => {
+                format!("Reviewer {}", id.strip_prefix("reviewer:").unwrap_or(id))
+            }
+            Some(ActorKind::Mcp) => format!("An agent ({})", self.actor.client),
+            Some(ActorKind::Provider) => "The run's agent".to_owned(),
+            Some(ActorKind::System) => "Gate".to_owned(),
+            None => format!("{} {id}", self.actor.kind),
+        }
+    }
+
+    fn transition(&self, moved: &NodeTransitioned) -> Words {
+        let at = moved
+            .work
+            .as_ref()
+            .map(|work| format!(" at {}", work.commit.short()))
+            .unwrap_or_default();
+        match moved.to {
+            NodeStatus::Approved => story(Tone::Good, format!("The step is approved{at}.")),
+            NodeStatus::Complete => story(Tone::Good, format!("The step is complete{at}.")),
+            to => detail(format!("It went from {} to {to}.", moved.from)),
+        }
+    }
+
+    fn start(&self, run: &RunStarted) -> String {
+        let (id, provider) = (short(run.run_id), &run.provider_kind);
+        let why = match run.reason {
+            RunReason::Start => {
+                let title = self.state.node(&run.node_id).map(|linked| linked.node.title);
+                let title = title.unwrap_or_else(|_| run.node_id.to_string());
+                format!("on {}, from {}", quote(&title), run.base_sha.short())
+            }
+            RunReason::FollowUp => "to address the rejection".to_owned(),
+            RunReason::Repair => "to mend a failing check".to_owned(),
+            RunReason::Retry => "to try again".to_owned(),
+            RunReason::Recheck => return format!("started run {id} to check the branch again"),
+        };
+        format!("started run {id} with {provider}, {why}")
+    }
+
+    fn evidence(&self, evidence: &EvidenceSubmitted) -> Words {
+        let commit: String = evidence.head_sha.chars().take(10).collect();
+        let exit =
+            evidence.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();
+        let Some(check) = &evidence.check else {
+            let (who, gate) = (self.who(), self.gate(&evidence.gate_id));
+            let claim =
+                format!("{who} submitted {} evidence{exit} for {gate}, unverified.", evidence.kind);
+            return story(Tone::Plain, claim);
+        };
+        let (tone, result) = match (check.timed_out, evidence.failed()) {
+            (true, _) => (Tone::Bad, "timed out".to_owned()),
+            (false, true) => (Tone::Bad, format!("failed{exit}")),
+            (false, false) => (Tone::Good, "passed".to_owned()),
+        };
+        story(
+            tone,
+            format!("Gate ran the check {} at {commit}, and it {result}.", quote(&check.name)),
+        )
+    }
+
+    fn decision(&self, decided: &GateDecided) -> Words {
+        let tone = match decided.decision {
+            Decision::Approved => Tone::Good,
+            Decision::Waived => Tone::Warning,
+            Decision::Rejected => Tone::Bad,
+        };
+        let mut text =
+            format!("{} {} {}", self.who(), decided.decision, self.gate(&decided.gate_id));
+        text.extend(decided.head_sha.map(|commit| format!(" at {}", commit.short())));
+        text += &match Proof::from_word(&self.actor.proof) {
+            Some(Proof::Terminal) => ", on a terminal".to_owned(),
+            Some(Proof::Token) => ", with a token".to_owned(),
+            _ => format!(", proved by {}", self.actor.proof),
+        };
+        if !decided.comments.is_empty() {
+            text += &format!(", leaving {}", count(decided.comments.len() as u64, "comment"));
+        }
+        if !decided.note.is_empty() {
+            text += &format!(": {}", quote(&decided.note));
+        }
+        story(tone, text + ".")
+    }
+
+    fn key(&self, id: &NodeId) -> String {
+        self.state.node(id).map_or_else(|_| id.to_string(), |linked| linked.node.key)
+    }
+
+    fn gate(&self, id: &GateId) -> String {
+        format!(
+            "the gate {}",
+            quote(&self.state.gate(id).map_or_else(|_| id.to_string(), |gate| gate.title))
+        )
+    }
+}
+
+fn policy(policy: &Policy) -> String {
+    let checks: Vec<_> = policy.settings.checks.keys().map(|name| &**name).collect();
+    let checks = if checks.is_empty() {
+        "no checks".to_owned()
+    } else {
+        format!("checks {}", some_of(&checks))
+    };
+    format!("base {}, level {}, {checks}", policy.base_branch, policy.interaction_level)
+}
+
+fn plan(graph: &Graph) -> String {
+    let steps = graph.nodes.iter().filter(|node| node.kind == NodeKind::Step).count();
+    format!("{} and {}", count(steps as u64, "step"), count(graph.gates.len() as u64, "gate"))
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn short(run: RunId) -> String {
+    format!("{:.8}", run.to_string())
+}
+
+fn quote(text: &str) -> String {
+    format!("\"{}\"", clip(text))
+}
+
+fn clip(text: &str) -> String {
+    match text.char_indices().nth(QUOTED_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

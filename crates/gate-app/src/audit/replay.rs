@@ -1,0 +1,99 @@
+//! Deriving the read models again: in scratch storage to audit them, or in place to mend them.
+
+use std::{ops::ControlFlow, path::Path};
+
+use gate_domain::State;
+use gate_log::{Digests, Loaded, Log, LogError, Progress, ReplayOptions, StoredEvent};
+use gate_log_core::Rows;
+use gate_schema::{Error, ErrorCode, Event, ProjectId, Result};
+use serde::Serialize;
+
+use crate::{
+    Explain, PROJECTIONS,
+    errors::Failure,
+    views::{StatusView, View},
+};
+
+#[derive(Debug, Serialize)]
+pub struct Outcome {
+    /// Whether no live read model differs.
+    pub ok: bool,
+    pub events: u64,
+    /// The digest of each read model, as derived from the log.
+    pub projections: Digests,
+    /// The live read models that are not what the log gives.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differing: Vec<&'static str>,
+    /// Where a project stood, if the replay was given an end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<StatusView>,
+}
+
+/// Verifies an export into a store of its own, which needs no data folder.
+pub fn load(file: &Path) -> Result<Loaded<Event>> {
+    Log::load(file, PROJECTIONS).explain()
+}
+
+/// Changes nothing. `visit` gets each event, with its chain's rows just after it.
+pub fn replay(
+    log: &Log<Event>,
+    options: ReplayOptions,
+    visit: impl FnMut(&StoredEvent<Event>, &dyn Rows),
+    progress: impl FnMut(Progress),
+) -> Result<Outcome> {
+    let replay = log.replay(options, visit, progress).explain()?;
+    let mut differing = Vec::new();
+    let mut state = None;
+    if options.until.is_none() {
+        let differs = |name: &&str| replay.live_digests.get(name) != replay.digests.get(name);
+        differing.extend(replay.digests.keys().copied().filter(differs));
+    } else if let Some(project) = options.chain.and_then(ProjectId::of) {
+        state = Some(state_of(log, project, &replay.rows(project.chain()), replay.events)?);
+    }
+    Ok(Outcome {
+        ok: differing.is_empty(),
+        events: replay.events,
+        projections: replay.digests,
+        differing,
+        state,
+    })
+}
+
+fn state_of(
+    log: &Log<Event>,
+    project: ProjectId,
+    rows: &dyn Rows,
+    sequence: u64,
+) -> Result<StatusView> {
+    if sequence == 0 {
+        return Err(Error::new(ErrorCode::NotFound, "The project had no events by then.")
+            .hint("`gate log` shows the sequence and the time of each event."));
+    }
+    let status = log
+        .read(|snapshot| View { project, state: State(rows), snapshot }.status().map_err(Failure));
+    let mut status = status.map_err(|failure| failure.0)?;
+    status.project.last_sequence = sequence;
+    Ok(status)
+}
+
+/// Rebuilds the named read models, or all if none is named, while others read and write.
+pub fn rebuild(
+    log: &Log<Event>,
+    names: &[&str],
+    mut progress: impl FnMut(Progress),
+) -> Result<Outcome> {
+    let rebuilt = log.rebuild(names, |reached| {
+        progress(reached);
+        ControlFlow::Continue(())
+    });
+    if let Err(LogError::UnknownProjection(name)) = rebuilt {
+        let known: Vec<_> = PROJECTIONS.iter().map(|projection| projection.name()).collect();
+        return Err(Error::not_found("read model", name)
+            .hint(format!("The read models are {}.", known.join(", "))));
+    }
+    rebuilt.explain()?;
+    let (events, mut projections) =
+        log.read(|now| Ok::<_, LogError>((now.position()?, now.digests()?))).explain()?;
+    projections.retain(|name, _| names.is_empty() || names.contains(name));
+    Ok(Outcome { ok: true, events, projections, differing: Vec::new(), state: None })
+}

@@ -1,0 +1,186 @@
+//! One process's handle on the store.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
+
+use gate_domain::State;
+use gate_git::Repository;
+use gate_log::{Log, OpenOptions, Progress, Snapshot};
+use gate_log_core::{ChainId, Projection};
+use gate_projection_installation::{Installation, Registration};
+use gate_schema::{Actor, Component, Error, Event, ProjectId, Result, RunId, Timestamp};
+use uuid::Uuid;
+
+use crate::{DataDir, Explain, errors::Failure, views::View};
+
+/// The registry of inline projections.
+pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
+    &gate_projection_installation::InstallationProjection,
+    &gate_projection_projects::ProjectsProjection,
+    &gate_projection_review::ReviewProjection,
+    &gate_projection_runs::RunsProjection,
+    &gate_projection_timeline::TimelineProjection,
+];
+
+/// The clock and the source of ids, which tests replace.
+pub trait World: Send + Sync {
+    fn now(&self) -> Timestamp;
+    fn new_id(&self) -> Uuid;
+}
+
+pub struct SystemWorld;
+
+impl World for SystemWorld {
+    fn now(&self) -> Timestamp {
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Timestamp(i64::try_from(since_epoch.as_millis()).unwrap_or(i64::MAX))
+    }
+
+    fn new_id(&self) -> Uuid {
+        Uuid::new_v4()
+    }
+}
+
+/// Who is calling, as the front end proved it.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub actor: Actor,
+    /// The program through which it speaks, such as `cli` or an MCP client's name.
+    pub client: String,
+    /// A request's id. Without one, events are correlated by the idempotency key.
+    pub correlation: Option<String>,
+}
+
+impl Caller {
+    const MAX_CLIENT_CHARACTERS: usize = 100;
+
+    pub fn new(actor: Actor, client: &str) -> Self {
+        let client = gate_secrets::redact_prose(client);
+        let client = client.chars().filter(|c| !c.is_control()).take(Self::MAX_CLIENT_CHARACTERS);
+        Self { actor, client: client.collect(), correlation: None }
+    }
+
+    pub fn system(component: Component) -> Self {
+        Self::new(Actor::System(component), "gate")
+    }
+
+    #[must_use]
+    pub fn correlated(self, correlation: impl Into<String>) -> Self {
+        Self { correlation: Some(correlation.into()), ..self }
+    }
+}
+
+/// Clones share their connections, and their concurrent commands share commits.
+#[derive(Clone)]
+pub struct Engine {
+    log: Log<Event>,
+    data: Arc<DataDir>,
+    world: Arc<dyn World>,
+    program: Arc<Path>,
+}
+
+impl Engine {
+    /// Makes the store if need be. `progress` hears of read models that have to be rebuilt.
+    pub fn open(data: &DataDir, progress: impl FnMut(Progress)) -> Result<Self> {
+        let program = std::env::current_exe().map_err(Error::internal)?;
+        Self::open_with(data, Arc::new(SystemWorld), program, progress)
+    }
+
+    /// `program` is the `gate` binary, which supervises runs.
+    pub fn open_with(
+        data: &DataDir,
+        world: Arc<dyn World>,
+        program: PathBuf,
+        progress: impl FnMut(Progress),
+    ) -> Result<Self> {
+        let data = data.create()?;
+        let options = OpenOptions::new(world.new_id()).progress(progress);
+        let log = Log::open(&data.database(), PROJECTIONS, options).explain()?;
+        Ok(Self { log, data: Arc::new(data), world, program: program.into() })
+    }
+
+    pub fn log(&self) -> &Log<Event> {
+        &self.log
+    }
+
+    pub fn data(&self) -> &DataDir {
+        &self.data
+    }
+
+    pub fn world(&self) -> &dyn World {
+        &*self.world
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
+    pub fn snapshot<T>(&self, read: impl FnOnce(&Snapshot<Event>) -> Result<T>) -> Result<T> {
+        self.log.read(|snapshot| read(snapshot).map_err(Failure)).map_err(|failure| failure.0)
+    }
+
+    pub fn installation<T>(&self, read: impl FnOnce(Installation) -> Result<T>) -> Result<T> {
+        self.snapshot(|snapshot| read(Installation(&snapshot.rows(ChainId::INSTALLATION))))
+    }
+
+    /// Reads one state of a project.
+    pub fn view<T>(&self, project: ProjectId, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        self.snapshot(|snapshot| {
+            registration(snapshot, project)?;
+            read(View { project, state: State(&snapshot.rows(project.chain())), snapshot })
+        })
+    }
+
+    /// Oldest first.
+    pub fn projects(&self) -> Result<Vec<Registration>> {
+        self.installation(|installation| Ok(installation.registrations()?))
+    }
+
+    pub fn project_of_run(&self, run: RunId) -> Result<Option<ProjectId>> {
+        for Registration { project_id, .. } in self.projects()? {
+            if self.view(project_id, |view| Ok(view.state.runs().get(run)?))?.is_some() {
+                return Ok(Some(project_id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The project whose checkout, or one of whose worktrees, holds `path`.
+    pub fn project_at(&self, path: &Path) -> Result<Option<ProjectId>> {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let in_worktrees = path.strip_prefix(self.data.worktrees()).ok();
+        if let Some(run) = in_worktrees.and_then(|rest| rest.iter().next()?.to_str()?.parse().ok())
+        {
+            return self.project_of_run(run);
+        }
+        let projects = self.projects()?;
+        let Some(root) = path.ancestors().find(|folder| folder.join(".git").exists()) else {
+            return Ok(None);
+        };
+        if let Some(found) = projects.iter().rfind(|each| each.repo_path.as_path() == root) {
+            return Ok(Some(found.project_id));
+        }
+        let common_dir =
+            |path: &Path| Repository::open(path).ok().map(|found| found.common_dir().to_owned());
+        let Some(wanted) = common_dir(root) else { return Ok(None) };
+        let shares_it =
+            |each: &&Registration| common_dir(each.repo_path.as_path()).as_ref() == Some(&wanted);
+        Ok(projects.iter().find(shares_it).map(|each| each.project_id))
+    }
+
+    pub fn repository(&self, project: ProjectId) -> Result<Repository> {
+        let registered = self.snapshot(|snapshot| registration(snapshot, project))?;
+        Repository::open(registered.repo_path.as_path()).explain()
+    }
+}
+
+pub(crate) fn registration(snapshot: &Snapshot<Event>, project: ProjectId) -> Result<Registration> {
+    let found = Installation(&snapshot.rows(ChainId::INSTALLATION)).registration(project)?;
+    found.ok_or_else(|| {
+        Error::not_found("project", project)
+            .hint("`project_list` lists the projects, and `gate init` connects one.")
+    })
+}

@@ -1,0 +1,19 @@
+//! The catalogue of Gate's operations, and its reactions to events.
+//!
+//! A front end proves who is calling, and hands [`Engine::call`] an operation's name and its JSON.
+
+pub mod catalogue;
+mod credentials;
+mod data_dir;
+pub mod detect;
+mod engine;
+mod errors;
+pub mod ops;
+pub mod runs;
+pub mod views;
+mod write;
+
+pub use data_dir::DataDir;
+pub use engine::{Caller, Engine, PROJECTIONS, SystemWorld, World};
+pub use errors::Explain;
+pub use write::Writer;

@@ -1,0 +1,26 @@
+//! The operations, by subject. Each module declares its own, beside their inputs and outputs.
+
+pub mod projects;
+pub mod providers;
+pub mod review;
+pub mod runs;
+pub mod steps;
+pub mod timeline;
+pub mod tokens;
+pub mod worktrees;
+
+use crate::catalogue::Operation;
+
+pub(crate) fn all() -> Vec<Operation> {
+    let subjects = [
+        projects::operations,
+        providers::operations,
+        timeline::operations,
+        steps::operations,
+        runs::operations,
+        review::operations,
+        worktrees::operations,
+        tokens::operations,
+    ];
+    subjects.iter().flat_map(|declare| declare()).collect()
+}

@@ -1,0 +1,92 @@
+//! One step, as a reviewer reads it.
+
+use gate_domain::evidence::Observed;
+use gate_projection_runs::Run;
+use gate_projection_timeline::Linked;
+use gate_schema::{Error, FileChange, Int, NodeStatus, Problem, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::OfStep;
+use crate::{
+    Explain,
+    catalogue::{Both, Call},
+    runs::observe,
+    views::{ApprovalView, NodeView, ReviewGateView, RunView, Shown},
+};
+
+const DEFAULT_PATCH_BYTES: usize = 1 << 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PatchSize {
+    /// The most bytes of each diff: 1 MiB if not given.
+    patch_bytes: Option<Int<0, { 64 << 20 }>>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct StepReview {
+    pub step: NodeView,
+    /// Empty if the step has not run. More than one if providers compete.
+    pub attempts: Vec<AttemptReview>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AttemptReview {
+    pub run: RunView,
+    pub gates: Vec<ReviewGateView>,
+    /// The latest on each gate.
+    pub decisions: Vec<ApprovalView>,
+    /// From the run's `baseSha` to its `headSha`.
+    pub files: Vec<FileChange>,
+    pub patch: String,
+    pub patch_truncated: bool,
+    /// Set if the worktree was deleted, detached or switched by hand.
+    pub worktree_problem: Option<Problem>,
+}
+
+pub(super) fn get(call: &Call, Both(of, size): Both<OfStep, PatchSize>) -> Result<StepReview> {
+    let (step, runs) =
+        call.view(|view| Ok((view.state.step(&of.id())?, view.state.runs().current(&of.id())?)))?;
+    let bytes = size.patch_bytes.map_or(DEFAULT_PATCH_BYTES, Int::as_usize);
+    let shown = call.view(|view| view.node(step.clone()))?;
+    let attempts = runs.into_iter().map(|run| attempt(call, &step, shown.status, run, bytes));
+    Ok(StepReview { attempts: attempts.collect::<Result<_>>()?, step: shown })
+}
+
+fn attempt(
+    call: &Call,
+    step: &Linked,
+    status: NodeStatus,
+    run: Run,
+    bytes: usize,
+) -> Result<AttemptReview> {
+    let repository = call.engine.repository(call.project()?)?;
+    let complete = status == NodeStatus::Complete;
+    let observed = if complete { Observed::as_recorded(&run) } else { observe(&repository, &run)? };
+    let (from, to) = (run.started.base_sha, run.head_sha);
+    let (files, patch) =
+        (repository.changes(from, to).explain()?, repository.patch(from, to, bytes).explain()?);
+    let worktree = repository.worktree(run.started.worktree_path.as_path(), &run.started.branch);
+    let worktree_problem = worktree.and_then(|worktree| worktree.verify()).explain().err();
+    let expected = !(complete || run.worktree_removed || run.status.is_active());
+    call.view(|view| {
+        let (policy, seen) = (view.state.policy()?, Some((&run, &observed)));
+        let (mut gates, mut decisions) = (Vec::new(), Vec::new());
+        for gate in view.state.timeline().gates_of(step)? {
+            let decision = view.state.review().decision(&gate.id, Some(run.id()))?;
+            decisions.extend(decision.map(|entry| view.approval(entry, seen)));
+            gates.push(view.review_gate(&policy, step, gate, seen, Shown::Whole)?);
+        }
+        Ok(AttemptReview {
+            run: view.run(run.clone(), Shown::End)?,
+            gates,
+            decisions,
+            files,
+            patch: patch.text,
+            patch_truncated: patch.truncated,
+            worktree_problem: worktree_problem.filter(|_| expected).map(Error::into_problem),
+        })
+    })
+}

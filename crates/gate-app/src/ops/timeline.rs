@@ -1,0 +1,153 @@
+//! Reading, drafting and changing the plan.
+
+use gate_domain::{
+    graph::{self, GraphInput},
+    nodes,
+};
+use gate_schema::{DraftId, Error, List, NodeId, Result, Text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    catalogue::{Access, Call, Method, Operation, Reply},
+    runs::draft::Drafting,
+    views::{DraftView, NodeView, Paging, TimelineView, View},
+};
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::read("timeline_get", "Read the milestones, steps, edges and gates, with their statuses.", get)
+            .tool_for(Access::Run)
+            .route(Method::Get, "/projects/{projectId}/timeline", 200),
+        Operation::write("timeline_draft", "Have the project's provider propose a timeline for a goal. This can take minutes.", draft)
+            .slow()
+            .tool_for(Access::Agent)
+            .route(Method::Post, "/projects/{projectId}/timeline/drafts", 201),
+        Operation::read("timeline_get_draft", "Read a draft.", get_draft)
+            .open_to(Access::Run)
+            .route(Method::Get, "/projects/{projectId}/timeline/drafts/{draftId}", 200),
+        Operation::write("timeline_accept_draft", "Make a draft the timeline. Work that has run is kept.", accept_draft)
+            .destructive()
+            .tool_for(Access::Agent)
+            .route(Method::Post, "/projects/{projectId}/timeline/drafts/{draftId}/accept", 200),
+        Operation::write(
+            "timeline_replace_draft",
+            "Replace the whole timeline at once. An agent cannot set a status, or weaken a gate that a person accepted.",
+            replace,
+        )
+        .destructive()
+        .tool_for(Access::Agent)
+        .route(Method::Put, "/projects/{projectId}/timeline", 200)
+        .body_is("graph"),
+        Operation::write("timeline_accept_edits", "Accept what agents added to or changed in the timeline.", accept_edits)
+            .route(Method::Post, "/projects/{projectId}/timeline/edits/accept", 200),
+        Operation::write("node_update", "Lock or unlock a node, or move a step by hand. It cannot approve.", update_node)
+            .route(Method::Patch, "/projects/{projectId}/timeline/nodes/{nodeId}", 200),
+    ]
+}
+
+fn get(call: &Call, paging: Paging<2000>) -> Result<TimelineView> {
+    let skip = usize::try_from(paging.place(0).unwrap_or(0)).unwrap_or(usize::MAX);
+    call.view(|view| view.timeline_page(skip, paging.limit_or(usize::MAX)))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Goal {
+    goal: Text<3, 20_000>,
+    model: Option<Text<0, 200>>,
+}
+
+fn draft(call: &Call, input: Goal) -> Result<Reply<DraftView>> {
+    let project = call.project()?;
+    let drafting = Drafting::prepare(
+        call.engine,
+        project,
+        input.goal.into_string(),
+        input.model.and_then(Text::non_empty),
+    )?;
+    call.claim()?;
+    let recorded = drafting.run().and_then(|(proposed, prompts)| {
+        call.commit_claimed(|writer| {
+            let id = proposed.draft_id;
+            prompts.iter().try_for_each(|prompt| writer.put_blob(prompt))?;
+            writer.decide(project, |_, _| Ok(vec![proposed.into()]))?;
+            writer.view(project, |view| draft_view(view, id))
+        })
+    });
+    recorded.map_err(|failure| call.release(failure))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct OfDraft {
+    draft_id: DraftId,
+}
+
+fn get_draft(call: &Call, input: OfDraft) -> Result<DraftView> {
+    call.view(|view| draft_view(view, input.draft_id))
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct AcceptedDraft {
+    #[serde(flatten)]
+    pub draft: DraftView,
+    pub timeline: TimelineView,
+}
+
+fn accept_draft(call: &Call, OfDraft { draft_id }: OfDraft) -> Result<Reply<AcceptedDraft>> {
+    call.decide(
+        |state, actor| graph::accept_draft(state, actor, draft_id),
+        |view| Ok(AcceptedDraft { draft: draft_view(view, draft_id)?, timeline: view.timeline()? }),
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct NewGraph {
+    graph: GraphInput,
+}
+
+fn replace(call: &Call, input: NewGraph) -> Result<Reply<TimelineView>> {
+    let new_id = &mut || call.engine.world().new_id();
+    call.decide(
+        |state, actor| graph::replace(state, actor, &input.graph, new_id),
+        |view| view.timeline(),
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct OfNodes {
+    /// All, if empty.
+    #[serde(default)]
+    node_ids: List<Text<1, 200>, 2000>,
+}
+
+fn accept_edits(call: &Call, input: OfNodes) -> Result<Reply<TimelineView>> {
+    let named: Vec<_> = input.node_ids.to_strings().into_iter().map(NodeId).collect();
+    call.decide(|state, actor| nodes::accept_edits(state, actor, &named), |view| view.timeline())
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct NodePatch {
+    node_id: Text<1, 200>,
+    /// Ignored if `locked` is given.
+    status: Option<Text<1, 80>>,
+    locked: Option<bool>,
+}
+
+fn update_node(call: &Call, patch: NodePatch) -> Result<Reply<NodeView>> {
+    let id = NodeId(patch.node_id.into_string());
+    call.decide(
+        |state, actor| match (patch.locked, &patch.status) {
+            (Some(locked), _) => nodes::set_locked(state, actor, &id, locked),
+            (None, Some(status)) => nodes::transition(state, actor, &id, status),
+            (None, None) => Err(Error::invalid("status", "give status or locked")),
+        },
+        |view| view.node(view.state.node(&id)?),
+    )
+}
+
+fn draft_view(view: View, id: DraftId) -> Result<DraftView> {
+    Ok(view.draft(view.state.timeline().draft(id)?.ok_or_else(|| Error::not_found("draft", id))?))
+}

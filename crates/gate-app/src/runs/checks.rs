@@ -1,0 +1,197 @@
+//! Runs the policy's checks at a commit, in a checkout that no agent has written to.
+
+use std::{path::PathBuf, time::Duration};
+
+use gate_git::Repository;
+use gate_runner::{Exit, Lease};
+use gate_schema::{
+    BytePath, Check, CheckRun, Error, ObjectId, ProjectId, Result, Settings, TranscriptEntry,
+};
+use gate_secrets::Redactor;
+
+use super::{
+    confine::{Confiner, Program},
+    process::{Listener, Running, Watch},
+    recorder::Recorder,
+};
+use crate::{Engine, Explain, data_dir::private_folder, errors::At};
+
+const KEPT_HEAD_BYTES: usize = 20_000;
+const KEPT_TAIL_BYTES: usize = 80_000;
+pub(super) const SETUP_TIMEOUT: Duration = Duration::from_secs(Check::DEFAULT_TIMEOUT_SECONDS);
+
+/// A checkout with its build caches, held by one process at a time.
+pub(super) struct Checker<'a> {
+    confiner: &'a Confiner,
+    repository: &'a Repository,
+    settings: &'a Settings,
+    slot: PathBuf,
+    _slot_lease: Lease,
+}
+
+pub(super) struct Checked {
+    pub run: CheckRun,
+    pub exit_code: Option<i64>,
+    pub output: String,
+}
+
+impl<'a> Checker<'a> {
+    /// Takes the first free slot, so that caches are reused as much as they can be.
+    pub fn claim(
+        engine: &Engine,
+        project: ProjectId,
+        confiner: &'a Confiner,
+        repository: &'a Repository,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        let mut number = 0;
+        let slot_lease = loop {
+            let path = engine.data().check_lease(project, number);
+            match Lease::try_acquire(&path).at(&path)? {
+                Some(lease) => break lease,
+                None => number += 1,
+            }
+        };
+        let slot = engine.data().checks(project).join(number.to_string());
+        private_folder(&slot)?;
+        Ok(Self { confiner, repository, settings, slot, _slot_lease: slot_lease })
+    }
+
+    /// Each check starts from the commit itself, whatever the one before did to the files.
+    pub fn run(
+        &self,
+        (name, check): (&str, &Check),
+        commit: ObjectId,
+        run_lease: Option<&Lease>,
+        redactor: &Redactor,
+        watch: &mut dyn Watch,
+    ) -> Result<Checked> {
+        let checkout =
+            self.repository.prepare_check_checkout(self.slot.join("checkout"), commit).explain()?;
+        self.repository
+            .copy_ignored_to_check(&self.settings.copy_files.to_strings(), &checkout, commit)
+            .explain()?;
+        let tmp = self.slot.join("tmp");
+        gate_git::remove_tree(&tmp).explain()?;
+        let mut kept =
+            Keeping { recorder: Recorder::new(redactor, KEPT_HEAD_BYTES, KEPT_TAIL_BYTES), watch };
+        let start = |line: &str| {
+            let mut program =
+                Program::shell(line, &checkout.path, tmp.clone(), self.slot.join("cache"));
+            program.read.push(checkout.git_dir.clone());
+            Running::start(self.confiner, program, run_lease)
+        };
+        let began = std::time::Instant::now();
+        let mut ended = None;
+        if let Some(setup) = &self.settings.setup {
+            let running = start(setup)?;
+            let (confinement, exit) =
+                (running.confinement(), running.follow_plain(&mut kept, SETUP_TIMEOUT)?);
+            if !exit.is_some_and(Exit::success) {
+                kept.entry(TranscriptEntry::notice(
+                    "The set-up command failed, so the check did not run.",
+                ))?;
+                ended = Some((confinement, exit));
+            }
+        }
+        let (confinement, exit) = match ended {
+            Some(ended) => ended,
+            None => {
+                let running = start(&check.command)?;
+                (running.confinement(), running.follow_plain(&mut kept, check.timeout())?)
+            }
+        };
+        let duration_millis = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
+        Ok(Checked {
+            run: CheckRun {
+                name: name.to_owned(),
+                timed_out: exit.is_none(),
+                duration_millis,
+                confinement,
+            },
+            exit_code: exit.and_then(|exit| exit.code).map(i64::from),
+            output: kept.recorder.finish().iter().map(|entry| format!("{entry}\n")).collect(),
+        })
+    }
+}
+
+impl Checked {
+    pub fn verdict(&self) -> String {
+        let outcome = match self.exit_code {
+            Some(0) => "passed".to_owned(),
+            Some(code) => format!("failed with exit code {code}"),
+            None if self.run.timed_out => "timed out".to_owned(),
+            None => "was killed".to_owned(),
+        };
+        format!(
+            "Check {} {outcome}, after {:.1} s.",
+            self.run.name,
+            self.run.duration_millis as f64 / 1000.0
+        )
+    }
+}
+
+/// Keeps a check's output as its evidence.
+struct Keeping<'a> {
+    recorder: Recorder,
+    watch: &'a mut dyn Watch,
+}
+
+impl Watch for Keeping<'_> {
+    fn entry(&mut self, entry: TranscriptEntry) -> Result<()> {
+        self.recorder.push(entry);
+        Ok(())
+    }
+
+    fn denied(&mut self, explanation: String) -> Result<()> {
+        self.watch.denied(explanation)
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        self.watch.tick()
+    }
+}
+
+/// Runs a check on the base branch as a run would, records nothing, and says whether it passed.
+pub fn try_check(
+    engine: &Engine,
+    project: ProjectId,
+    name: &str,
+    show: &mut dyn FnMut(&TranscriptEntry),
+) -> Result<bool> {
+    let policy = engine.view(project, |view| view.state.policy())?;
+    let check = policy.settings.checks.iter().find(|(known, _)| ***known == *name);
+    let (_, check) = check.ok_or_else(|| Error::not_found("check", name))?;
+    let (confiner, repository) =
+        (Confiner::new(engine, project, &policy.settings)?, engine.repository(project)?);
+    let base = repository.require_branch(&policy.base_branch).explain()?;
+    let copies = repository.ignored_files(&policy.settings.copy_files.to_strings()).explain()?;
+    let redactor = redactor_for(&confiner, &repository, &copies);
+    let checker = Checker::claim(engine, project, &confiner, &repository, &policy.settings)?;
+    let mut listener = Listener(|entry| show(&entry));
+    let checked = checker.run((name, check), base, None, &redactor, &mut listener)?;
+    for line in checked.output.lines() {
+        listener.entry(TranscriptEntry::new(
+            gate_schema::EntryKind::Raw,
+            gate_schema::Stream::Stdout,
+            line,
+        ))?;
+    }
+    listener.entry(TranscriptEntry::notice(checked.verdict()))?;
+    Ok(checked.exit_code == Some(0))
+}
+
+/// Also hides the values in the files that are copied from the checkout.
+pub(super) fn redactor_for(
+    confiner: &Confiner,
+    repository: &Repository,
+    copies: &[BytePath],
+) -> Redactor {
+    const MAX_FILES: usize = 100;
+    const MAX_BYTES: u64 = 1 << 20;
+    let paths = copies.iter().take(MAX_FILES).map(|file| repository.root().join(file.as_path()));
+    let small = paths.filter(|path| path.metadata().is_ok_and(|found| found.len() <= MAX_BYTES));
+    small
+        .flat_map(std::fs::read)
+        .fold(confiner.machine.redactor(), |all, bytes| all.with_env_file(&bytes))
+}

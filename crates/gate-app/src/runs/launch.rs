@@ -1,0 +1,256 @@
+//! From a wish to start a step to a supervisor that holds its lease.
+
+use std::{fs::File, process::Command};
+
+use gate_domain::{
+    State,
+    run::Outcome,
+    start::{self, Prepared, Start, Startable},
+};
+use gate_git::{GitError, Repository};
+use gate_projection_runs::Run;
+use gate_runner::Lease;
+use gate_schema::{
+    Actor, BytePath, Component, Error, ErrorCode, Event, ObjectId, Policy, ProjectId, Result,
+    RunId, RunReason, StartFrom, Work, some_of,
+};
+use serde_json::json;
+
+use super::confine::Confiner;
+use crate::{
+    Caller, DataDir, Engine, Explain, Writer, data_dir::private_folder, errors::At, ops::providers,
+};
+
+/// Runs that have passed preflight, with their leases. Record them, commit, then begin.
+pub struct Launch<'a> {
+    engine: &'a Engine,
+    project: ProjectId,
+    repository: Repository,
+    leases: Vec<(RunId, Lease)>,
+    plan: Plan,
+}
+
+enum Plan {
+    New { start: Start, commit: ObjectId, builds_on: Vec<Work> },
+    Resume { previous: RunId, reason: RunReason, _worktree: Lease },
+}
+
+impl<'a> Launch<'a> {
+    pub fn new_worktrees(
+        engine: &'a Engine,
+        actor: &Actor,
+        project: ProjectId,
+        start: Start,
+    ) -> Result<Self> {
+        let (startable, policy) = engine.view(project, |view| {
+            Ok((start::check(view.state, actor, &start)?, view.state.policy()?))
+        })?;
+        for (kind, _) in &startable.providers {
+            providers::find(kind, ErrorCode::ProviderUnavailable)?;
+        }
+        Confiner::new(engine, project, &policy.settings)?;
+        let repository = engine.repository(project)?;
+        let base = repository.require_branch(&policy.base_branch).explain()?;
+        if !policy.settings.allow_dirty_base {
+            refuse_dirty_base(&repository, engine.data())?;
+        }
+        let commit = start_commit(&repository, &policy, base, &startable)?;
+        let leases = start.attempts.iter().map(|_| new_lease(engine)).collect::<Result<_>>()?;
+        let plan = Plan::New { start, commit, builds_on: startable.builds_on };
+        Ok(Self { engine, project, repository, leases, plan })
+    }
+
+    pub fn same_worktree(
+        engine: &'a Engine,
+        actor: &Actor,
+        project: ProjectId,
+        previous: Run,
+        reason: RunReason,
+    ) -> Result<Self> {
+        let policy = engine.view(project, |view| {
+            // A repair is checked when it is recorded, together with the end of the run before.
+            if reason != RunReason::Repair {
+                start::resume(view.state, actor, previous.id(), reason, previous.id())?;
+            }
+            view.state.policy()
+        })?;
+        Confiner::new(engine, project, &policy.settings)?;
+        let (repository, path) =
+            (engine.repository(project)?, previous.started.worktree_path.as_path());
+        if path != engine.data().worktree(previous.origin) {
+            let message =
+                format!("The run's worktree, {}, is not in this data folder.", path.display());
+            return Err(Error::new(ErrorCode::WorktreeRequired, message)
+                .hint("Start over with `gate run STEP --fresh`."));
+        }
+        let lease = engine.data().worktree_lease(previous.origin);
+        let _worktree = Lease::acquire(&lease).at(&lease)?;
+        match repository.worktree(path, &previous.started.branch).and_then(|found| found.verify()) {
+            Ok(_) | Err(GitError::WorktreeMissing { .. }) => {}
+            other => other.map(drop).explain()?,
+        }
+        let plan = Plan::Resume { previous: previous.id(), reason, _worktree };
+        Ok(Self { engine, project, repository, leases: vec![new_lease(engine)?], plan })
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = RunId> {
+        self.leases.iter().map(|(run, _)| *run)
+    }
+
+    pub fn record(&self, writer: &mut Writer) -> Result<()> {
+        writer.decide(self.project, |state, actor| self.intent(state, actor)).map(drop)
+    }
+
+    /// The rules are asked again, since the timeline may have changed during preflight.
+    pub(super) fn intent(&self, state: State, actor: &Actor) -> Result<Vec<Event>> {
+        match &self.plan {
+            Plan::New { start, commit, builds_on } => {
+                let place = |run| (run, BytePath::from(self.engine.data().worktree(run).as_path()));
+                let runs = self.runs().map(place).collect();
+                start::start(
+                    state,
+                    actor,
+                    start,
+                    Prepared { start_commit: *commit, builds_on: builds_on.clone(), runs },
+                )
+            }
+            Plan::Resume { previous, reason, .. } => {
+                start::resume(state, actor, *previous, *reason, self.leases[0].0)
+            }
+        }
+    }
+
+    /// Makes the worktrees and hands each lease to a supervisor. A run that gets none is recorded
+    /// as failed, and leaves no new worktree or branch.
+    pub fn begin(mut self) -> Result<()> {
+        let runs = self.engine.view(self.project, |view| {
+            self.runs().map(|id| view.state.run(id)).collect::<Result<Vec<_>>>()
+        })?;
+        let made = runs.iter().try_for_each(|run| self.make_worktree(run));
+        let mut result = made.clone();
+        for (run, (_, lease)) in runs.iter().zip(std::mem::take(&mut self.leases)) {
+            let handed = match made.clone() {
+                Ok(()) => self.spawn_supervisor(run.id(), lease).map_err(|error| (error, None)),
+                Err(error) => Err((error, Some(lease))),
+            };
+            if let Err((error, _held)) = handed {
+                self.undo(run, &error)?;
+                result = Err(error);
+            }
+        }
+        result
+    }
+
+    fn make_worktree(&self, run: &Run) -> Result<()> {
+        private_folder(&self.engine.data().worktrees())?;
+        let (repository, path, branch) =
+            (&self.repository, run.started.worktree_path.as_path(), &run.started.branch);
+        let made = match repository.worktree(path, branch).and_then(|found| found.verify()) {
+            Err(GitError::WorktreeMissing { .. }) => {
+                match repository.branch_tip(branch).explain()? {
+                    Some(_) if run.started.follows.is_some() => {
+                        repository.restore_worktree(path, branch).map(drop)
+                    }
+                    _ => repository.add_worktree(path, branch, run.head_sha).map(drop),
+                }
+            }
+            found => found.map(drop),
+        };
+        made.explain()
+    }
+
+    fn spawn_supervisor(&self, run: RunId, lease: Lease) -> Result<()> {
+        let (data, program) = (self.engine.data(), self.engine.program());
+        let log = data.supervisor_log();
+        let stderr = File::options().create(true).append(true).open(&log).at(&log)?;
+        let mut command = Command::new(program);
+        command
+            .args([super::SUPERVISE, &self.project.to_string(), &run.to_string()])
+            .current_dir(data.root())
+            .env(DataDir::VARIABLE, data.root())
+            .env_remove(Engine::REVIEWER_TOKEN_VARIABLE);
+        gate_runner::spawn_detached(command, lease, stderr).map(drop).map_err(|error| {
+            Error::internal(format!("Cannot start {} as a supervisor: {error}.", program.display()))
+                .hint("If Gate was upgraded or moved, restart it.")
+        })
+    }
+
+    fn undo(&self, run: &Run, error: &Error) -> Result<()> {
+        discard_unused_worktree(&self.repository, run);
+        self.engine.write(&Caller::system(Component::Scheduler), |writer| {
+            let failed = Outcome::Failed(error.clone().into_problem());
+            writer
+                .decide(self.project, |state, _| gate_domain::run::end(state, run.id(), failed))
+                .map(drop)
+        })
+    }
+}
+
+/// Leases that were never handed over belong to no run.
+impl Drop for Launch<'_> {
+    fn drop(&mut self) {
+        for (_, lease) in self.leases.drain(..) {
+            let _ = lease.remove();
+        }
+    }
+}
+
+/// For a run that ended before any agent was let into its new worktree.
+pub(super) fn discard_unused_worktree(repository: &Repository, run: &Run) {
+    let started = &run.started;
+    if started.follows.is_none()
+        && let Err(error) = repository.discard_new_worktree(
+            started.worktree_path.as_path(),
+            &started.branch,
+            started.base_sha,
+        )
+    {
+        tracing::warn!("the unused worktree of run {} stays: {error}", run.id());
+    }
+}
+
+fn new_lease(engine: &Engine) -> Result<(RunId, Lease)> {
+    let run = RunId(engine.world().new_id());
+    let path = engine.data().run_lease(run);
+    Ok((run, Lease::acquire(&path).at(&path)?))
+}
+
+fn refuse_dirty_base(repository: &Repository, data: &DataDir) -> Result<()> {
+    const MAX_LISTED: usize = 1000;
+    let (root, own) = (repository.root(), data.private_folders());
+    let mut files = repository.dirty_paths().explain()?;
+    files.retain(|file| !own.iter().any(|folder| root.join(file.as_path()).starts_with(folder)));
+    if files.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "The checkout has uncommitted changes, and policy allowDirtyBase is off: {}.",
+        some_of(&files)
+    );
+    files.truncate(MAX_LISTED);
+    Err(Error::new(ErrorCode::DirtyBaseWorktree, message)
+        .details(json!({ "repoPath": BytePath::from(root), "files": files })))
+}
+
+fn start_commit(
+    repository: &Repository,
+    policy: &Policy,
+    base: ObjectId,
+    startable: &Startable,
+) -> Result<ObjectId> {
+    if policy.settings.start_from == StartFrom::Base || startable.unmerged.is_empty() {
+        return Ok(base);
+    }
+    let key = &startable.step.node.key;
+    let commits: Vec<_> =
+        [base].into_iter().chain(startable.unmerged.iter().map(|work| work.commit)).collect();
+    match repository.join(&commits, &format!("Join the prerequisites of {key}")) {
+        Err(GitError::Conflict { files }) => {
+            let message =
+                format!("The work that {key} builds on conflicts in {}.", some_of(&files));
+            Err(Error::new(ErrorCode::DependencyConflict, message)
+                .details(json!({ "files": files, "prerequisites": startable.unmerged })))
+        }
+        joined => joined.explain(),
+    }
+}

@@ -1,0 +1,217 @@
+//! What Gate says to agents.
+
+use gate_domain::{State, gates, graph};
+use gate_projection_runs::Run;
+use gate_projection_timeline::Linked;
+use gate_schema::{
+    BytePath, Decision, Error, Gate, Policy, Result, RunReason, RunStatus, events::GateDecided,
+};
+use serde_json::Value;
+
+use crate::views::{View, tail, text};
+
+const MAX_LISTED_PATHS: usize = 500;
+const CHECK_OUTPUT_BYTES: usize = 8000;
+
+const DRAFT_RULES: &str = r#"Answer with one JSON object and nothing else:
+
+{"nodes": [
+  {"id": "m1", "key": "M1", "kind": "milestone", "title": "...", "description": "...", "parentId": null, "ordinal": 0},
+  {"id": "s1", "key": "M1.1", "kind": "step", "title": "...", "description": "...", "parentId": "m1", "ordinal": 1},
+  {"id": "s2", "key": "M1.2", "kind": "step", "title": "...", "description": "...", "parentId": "m1", "ordinal": 2}],
+ "edges": [{"fromNodeId": "s1", "toNodeId": "s2", "type": "depends_on"}],
+ "gates": [{"nodeId": "s1", "type": "test", "title": "...", "blocking": true, "requiredEvidence": [], "check": null}]}
+
+- Each step is done by an agent in a worktree of its own, and reviewed by a person as one diff. Make each small, and whole enough to pass the checks.
+- A step's description is all that its agent is told: name the files, the behaviour and how to test it.
+- Every step has a milestone as its parent. Milestones have none. Ids and keys are unique.
+- An edge goes from a prerequisite to the step that needs its work. Steps with no path between them run in parallel, so order those that edit the same lines. No cycles.
+- A gate's type is code, test, build, plan, visual or approval. Gate runs the check that `check` names, else the one named like the type. A test, build or visual gate with no check needs evidence from the agent.
+- Read the repository if you can. Change nothing."#;
+
+const STEP_RULES: &str = "\
+- Work only in the current directory, which is a git worktree made for this step.
+- Leave your changes in the files. Gate commits them, and git's own directory may be read-only.
+- Do not merge, rebase, push or switch branches.
+- Test your work. You may report what you ran with the tool gate_submit_evidence; that is a claim, and does not replace a check.
+- Only a person approves. End with a short account of what you did and what is left.";
+
+pub(super) fn for_draft(state: State, goal: &str, paths: &[BytePath]) -> Result<String> {
+    let project = state.project()?;
+    let checks = project
+        .policy
+        .settings
+        .checks
+        .iter()
+        .map(|(name, check)| format!("{}: `{}`", &**name, &*check.command));
+    let kept = graph::kept_by_a_draft(state)?.into_iter();
+    let kept =
+        kept.map(|node| format!("{} {} (id {}): {}", node.kind, node.key, node.id, node.title));
+    let more = paths.len().checked_sub(MAX_LISTED_PATHS).filter(|more| *more > 0);
+    let files = paths.iter().take(MAX_LISTED_PATHS).map(|path| format!("{path:?}"));
+    Ok(sections([
+        (
+            "Draft a timeline",
+            format!(
+                "Plan the work below for the repository {}, from its branch {}.",
+                project.name, project.policy.base_branch
+            ),
+        ),
+        ("Goal", goal.to_owned()),
+        (
+            "Checks",
+            Some(list(checks)).filter(|found| !found.is_empty()).map_or_else(
+                || "The project has none.".to_owned(),
+                |checks| format!("Give each step a gate for each of these that applies:\n{checks}"),
+            ),
+        ),
+        (
+            "Work that stays",
+            Some(list(kept)).filter(|found| !found.is_empty()).map_or_else(String::new, |kept| {
+                format!("Do not repeat these, refer to them, or use their ids or keys:\n{kept}")
+            }),
+        ),
+        ("Files", list(files.chain(more.map(|more| format!("and {more} more"))))),
+        ("Answer", DRAFT_RULES.to_owned()),
+    ]))
+}
+
+pub(super) fn for_draft_repair(first: &str, answer: &Value, refusal: &Error) -> String {
+    let refused = format!(
+        "{refusal}\n{}\n\nAnswer again with the whole object, mended. You answered:\n{}",
+        refusal.hint,
+        fenced(&answer.to_string())
+    );
+    format!("{first}\n{}", sections([("Your draft was refused", refused)]))
+}
+
+/// A run that goes on from another gets the whole prompt too, since its conversation may be lost.
+pub(super) fn for_step(view: View, run: &Run) -> Result<String> {
+    let state = view.state;
+    let (step, policy) = (state.node(&run.started.node_id)?, state.policy()?);
+    let milestone = step.node.parent_id.as_ref().map(|id| state.node(id)).transpose()?;
+    let draft = step.draft.or(milestone.as_ref().and_then(|parent| parent.draft));
+    let draft = draft.map(|id| state.timeline().draft(id)).transpose()?.flatten();
+    let gates = state.timeline().gates_of(&step)?;
+    let prerequisites = state.prerequisites(&step)?.into_iter();
+    let ids = [
+        format!("projectId: {}", view.project),
+        format!("runId: {}", run.id()),
+        format!("nodeId: {}", step.node.id),
+        format!("branch: {}", run.started.branch),
+        format!("headSha: {}", run.head_sha),
+    ];
+    Ok(sections([
+        ("Go on with this step", feedback(view, run)?),
+        ("Your step", described(&step)),
+        ("The goal that it serves", draft.map(|draft| draft.proposed.goal).unwrap_or_default()),
+        ("Its milestone", milestone.as_ref().map(described).unwrap_or_default()),
+        (
+            "Steps before it",
+            list(prerequisites.map(|each| format!("{}: {}", each.node.key, each.node.title))),
+        ),
+        ("Gates that it must pass", list(gates.iter().map(|gate| gate_line(&policy, gate)))),
+        ("Ids for Gate's tools", list(ids)),
+        ("Rules", STEP_RULES.to_owned()),
+    ]))
+}
+
+fn gate_line(policy: &Policy, gate: &Gate) -> String {
+    let how = match gates::check_of(policy, gate) {
+        Some(check) => {
+            format!("Gate runs `{}` in a clean checkout of your commit.", &*check.command)
+        }
+        None if gates::needs_evidence(policy, gate) => {
+            let kinds = gate.required_evidence.iter().map(|kind| format!(" Show: {kind}."));
+            format!("Submit evidence for it after your last edit.{}", kinds.collect::<String>())
+        }
+        None => "A person reads your diff.".to_owned(),
+    };
+    let optional = if gate.blocking { "" } else { ", optional" };
+    format!("{} (gateId {}, {}{optional}). {how}", gate.title, gate.id, gate.r#type)
+}
+
+/// What came of the work so far. Feedback that a run died before addressing is given again.
+fn feedback(view: View, run: &Run) -> Result<String> {
+    let mut parts = Vec::new();
+    let mut earlier = run.started.follows.map(|id| view.state.run(id)).transpose()?;
+    if let Some(previous) = earlier.as_ref().filter(|_| run.started.reason == RunReason::Retry) {
+        let why = previous
+            .problem
+            .as_ref()
+            .map_or(String::new(), |problem| format!(" {}", problem.message));
+        parts.push(format!(
+            "The last run ended as {}.{why} The worktree is as it was left.",
+            previous.status
+        ));
+    }
+    while let Some(unfinished) = earlier.as_ref().filter(|each| each.status != RunStatus::Review) {
+        earlier = unfinished.started.follows.map(|id| view.state.run(id)).transpose()?;
+    }
+    if let Some(reviewed) = earlier {
+        parts.extend(rejections(view.state, &reviewed)?.iter().map(rejection));
+        for (gate, evidence) in gates::failed_checks(view.state, &reviewed)? {
+            let output = tail(&text(view.snapshot, evidence.output)?, CHECK_OUTPUT_BYTES);
+            let command = evidence.command.unwrap_or_default();
+            parts.push(format!(
+                "The check {} (`{command}`) failed at {}:\n{}",
+                gate.check_name(),
+                evidence.head_sha,
+                fenced(&output)
+            ));
+        }
+    }
+    parts.dedup();
+    Ok(parts.join("\n\n"))
+}
+
+/// Every rejection of a run, oldest first: a later one does not withdraw an earlier one's comments.
+fn rejections(state: State, run: &Run) -> Result<Vec<GateDecided>> {
+    let (mut found, mut before) = (Vec::new(), None);
+    loop {
+        let page = state.review().decisions(before, 100)?;
+        before = page.last().map(|entry| entry.sequence).filter(|last| *last > run.sequence);
+        let decided = page.into_iter().map(|entry| entry.event);
+        found.extend(
+            decided.filter(|each| {
+                each.run_id == Some(run.id()) && each.decision == Decision::Rejected
+            }),
+        );
+        if before.is_none() {
+            found.reverse();
+            return Ok(found);
+        }
+    }
+}
+
+fn rejection(decided: &GateDecided) -> String {
+    let comments = decided.comments.iter();
+    let comments = comments.map(|each| {
+        format!("{}:{} at {}: {}", each.path, each.line, each.commit.short(), each.body)
+    });
+    let parts = ["The reviewer asks for changes.".to_owned(), decided.note.clone(), list(comments)];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn described(linked: &Linked) -> String {
+    format!("{}: {}\n\n{}", linked.node.key, linked.node.title, linked.node.description)
+        .trim_end()
+        .to_owned()
+}
+
+/// Empty sections are left out.
+fn sections<const N: usize>(sections: [(&str, String); N]) -> String {
+    let filled = sections.into_iter().filter(|(_, body)| !body.is_empty());
+    filled.map(|(title, body)| format!("# {title}\n\n{body}\n")).collect::<Vec<_>>().join("\n")
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
+}
+
+/// With a fence longer than any inside, so that the text cannot end it.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
