@@ -2,6 +2,7 @@
 //!
 //! A front end proves who is calling, and hands [`Engine::call`] an operation's name and its JSON.
 
+pub mod audit;
 pub mod catalogue;
 mod credentials;
 mod data_dir;
