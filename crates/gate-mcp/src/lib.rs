@@ -1,0 +1,14 @@
+//! The catalogue as MCP tools.
+
+mod backend;
+mod budget;
+mod plain;
+mod server;
+mod stdio;
+mod tools;
+
+pub use backend::Backend;
+pub use plain::plain_schema;
+pub use server::Server;
+pub use stdio::{serve_stdio, serve_streams};
+pub use tools::tools;

@@ -1,0 +1,5 @@
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
+
+mod session;
+mod support;
+mod tools;
