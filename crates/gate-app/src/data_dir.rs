@@ -54,6 +54,11 @@ impl DataDir {
         self.store().join("gate.db")
     }
 
+    /// Held by whoever refreshes the project's index.
+    pub fn memory_lease(&self, project: ProjectId) -> PathBuf {
+        self.store().join(format!("leases/memory-{project}"))
+    }
+
     pub fn run_lease(&self, run: RunId) -> PathBuf {
         self.store().join(format!("leases/run-{run}"))
     }

@@ -14,11 +14,13 @@ use gate_projection_installation::{Installation, Registration};
 use gate_schema::{Actor, Component, Error, Event, ProjectId, Result, RunId, Timestamp};
 use uuid::Uuid;
 
-use crate::{DataDir, Explain, errors::Failure, views::View};
+use crate::{DataDir, Explain, errors::Failure, memory::Topologies, views::View};
 
 /// The registry of inline projections.
 pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
+    &gate_projection_context::ContextProjection,
     &gate_projection_installation::InstallationProjection,
+    &gate_projection_manifest::ManifestProjection,
     &gate_projection_projects::ProjectsProjection,
     &gate_projection_review::ReviewProjection,
     &gate_projection_runs::RunsProjection,
@@ -80,6 +82,7 @@ pub struct Engine {
     data: Arc<DataDir>,
     world: Arc<dyn World>,
     program: Arc<Path>,
+    topologies: Arc<Topologies>,
 }
 
 impl Engine {
@@ -99,7 +102,7 @@ impl Engine {
         let data = data.create()?;
         let options = OpenOptions::new(world.new_id()).progress(progress);
         let log = Log::open(&data.database(), PROJECTIONS, options).explain()?;
-        Ok(Self { log, data: Arc::new(data), world, program: program.into() })
+        Ok(Self { log, data: Arc::new(data), world, program: program.into(), topologies: Arc::default() })
     }
 
     pub fn log(&self) -> &Log<Event> {
@@ -116,6 +119,10 @@ impl Engine {
 
     pub fn program(&self) -> &Path {
         &self.program
+    }
+
+    pub(crate) fn topologies(&self) -> &Topologies {
+        &self.topologies
     }
 
     pub fn snapshot<T>(&self, read: impl FnOnce(&Snapshot<Event>) -> Result<T>) -> Result<T> {

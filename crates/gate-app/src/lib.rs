@@ -4,11 +4,13 @@
 
 pub mod audit;
 pub mod catalogue;
+mod catch_up;
 mod credentials;
 mod data_dir;
 pub mod detect;
 mod engine;
 mod errors;
+pub mod memory;
 pub mod ops;
 pub mod runs;
 pub mod views;

@@ -65,7 +65,7 @@ fn describe(operation: &Operation, route: &Route, generator: &mut SchemaGenerato
         } else if route.body_field == Some(&name) {
             body = Some(json!({ "required": true, "content": as_json(schema) }));
         } else if route.method == Method::Get || route.body_field.is_some() {
-            parameters.push(parameter(&name, "query", is_required, &schema));
+            parameters.push(parameter(route.parameter_of(&name), "query", is_required, &schema));
         } else {
             fields.insert(name, schema);
         }

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 words! {
+    #[schemars(rename = "MemoryNodeType")]
     pub enum NodeType {
         Repository = "repository",
         Directory = "directory",
@@ -16,6 +17,7 @@ words! {
         Symbol = "symbol",
     }
 
+    #[schemars(rename = "MemoryEdgeType")]
     pub enum EdgeType {
         Contains = "CONTAINS",
         Imports = "IMPORTS",

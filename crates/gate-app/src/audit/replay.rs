@@ -9,7 +9,7 @@ use gate_schema::{Error, ErrorCode, Event, ProjectId, Result};
 use serde::Serialize;
 
 use crate::{
-    Explain, PROJECTIONS,
+    Explain, PROJECTIONS, catch_up,
     errors::Failure,
     views::{StatusView, View},
 };
@@ -41,12 +41,16 @@ pub fn replay(
     visit: impl FnMut(&StoredEvent<Event>, &dyn Rows),
     progress: impl FnMut(Progress),
 ) -> Result<Outcome> {
-    let replay = log.replay(options, visit, progress).explain()?;
+    let mut replay = log.replay(options, visit, progress).explain()?;
     let mut differing = Vec::new();
     let mut state = None;
     if options.until.is_none() {
         let differs = |name: &&str| replay.live_digests.get(name) != replay.digests.get(name);
         differing.extend(replay.digests.keys().copied().filter(differs));
+        for (name, replayed) in catch_up::replay(log, options.chain)? {
+            replay.digests.insert(name, replayed.digest);
+            differing.extend(replayed.differs.then_some(name));
+        }
     } else if let Some(project) = options.chain.and_then(ProjectId::of) {
         state = Some(state_of(log, project, &replay.rows(project.chain()), replay.events)?);
     }
@@ -82,18 +86,23 @@ pub fn rebuild(
     names: &[&str],
     mut progress: impl FnMut(Progress),
 ) -> Result<Outcome> {
-    let rebuilt = log.rebuild(names, |reached| {
-        progress(reached);
-        ControlFlow::Continue(())
-    });
-    if let Err(LogError::UnknownProjection(name)) = rebuilt {
-        let known: Vec<_> = PROJECTIONS.iter().map(|projection| projection.name()).collect();
+    let mut known: Vec<_> = PROJECTIONS.iter().map(|projection| projection.name()).collect();
+    let inline: Vec<_> = names.iter().copied().filter(|name| known.contains(name)).collect();
+    known.extend(catch_up::names(log));
+    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
         return Err(Error::not_found("read model", name)
             .hint(format!("The read models are {}.", known.join(", "))));
     }
-    rebuilt.explain()?;
+    if names.is_empty() || !inline.is_empty() {
+        let rebuilt = log.rebuild(&inline, |reached| {
+            progress(reached);
+            ControlFlow::Continue(())
+        });
+        rebuilt.explain()?;
+    }
     let (events, mut projections) =
         log.read(|now| Ok::<_, LogError>((now.position()?, now.digests()?))).explain()?;
     projections.retain(|name, _| names.is_empty() || names.contains(name));
+    projections.extend(catch_up::rebuild(log, names)?);
     Ok(Outcome { ok: true, events, projections, differing: Vec::new(), state: None })
 }

@@ -26,6 +26,12 @@ impl Subject {
             | Event::PolicyUpdated(_)
             | Event::ProviderUpdated(_)
             | Event::StageUpdated(_)
+            | Event::IndexStarted(_)
+            | Event::FilesRecorded(_)
+            | Event::IndexCompleted(_)
+            | Event::IndexFailed(_)
+            | Event::ContextCompiled(_)
+            | Event::InstructionsUpdated(_)
             | Event::DraftProposed(_)
             | Event::TimelineReplaced(_) => Self::default(),
 

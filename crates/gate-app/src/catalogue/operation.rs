@@ -52,6 +52,18 @@ pub struct Route {
     pub body_field: Option<&'static str>,
     /// The output field that `data` is, if it is not the output itself. The others go in `meta`.
     pub data_field: Option<&'static str>,
+    /// The input fields whose query parameters have other names, each with that name.
+    pub renames: &'static [(&'static str, &'static str)],
+}
+
+impl Route {
+    pub fn parameter_of<'a>(&self, field: &'a str) -> &'a str {
+        self.renames.iter().find(|rename| rename.0 == field).map_or(field, |rename| rename.1)
+    }
+
+    pub fn field_of<'a>(&self, parameter: &'a str) -> &'a str {
+        self.renames.iter().find(|rename| rename.1 == parameter).map_or(parameter, |rename| rename.0)
+    }
 }
 
 type Handler = Box<dyn Fn(&Call, &Value) -> Result<Value> + Send + Sync>;
@@ -164,13 +176,17 @@ impl Operation {
 
     pub(crate) fn route(self, method: Method, path: &'static str, status: u16) -> Self {
         Self {
-            route: Some(Route { method, path, status, body_field: None, data_field: None }),
+            route: Some(Route { method, path, status, body_field: None, data_field: None, renames: &[] }),
             ..self
         }
     }
 
     pub(crate) fn body_is(self, field: &'static str) -> Self {
         Self { route: self.route.map(|route| Route { body_field: Some(field), ..route }), ..self }
+    }
+
+    pub(crate) fn parameters_are(self, renames: &'static [(&'static str, &'static str)]) -> Self {
+        Self { route: self.route.map(|route| Route { renames, ..route }), ..self }
     }
 
     pub(crate) fn data_is(self, field: &'static str) -> Self {

@@ -21,6 +21,7 @@ pub(crate) fn all() -> Vec<Operation> {
         review::operations,
         worktrees::operations,
         tokens::operations,
+        crate::memory::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }
