@@ -34,6 +34,7 @@ pub fn plain_schema(schema: &Value) -> Map<String, Value> {
             "type" if value.is_array() => items(value).find(|name| *name != "null").cloned().into(),
             "enum" | "required" => items(value).filter(|item| !item.is_null()).cloned().collect(),
             "items" => plain_schema(value).into(),
+            "additionalProperties" if value.is_object() => plain_schema(value).into(),
             "properties" => {
                 let fields = value.as_object().into_iter().flatten();
                 fields.map(|(name, field)| (name.clone(), plain_schema(field))).collect()

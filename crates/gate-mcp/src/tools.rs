@@ -2,6 +2,7 @@
 
 use gate_app::catalogue::{self, Access, Effect, Operation};
 use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Map, Value};
 
 use crate::{budget, plain_schema};
 
@@ -16,6 +17,8 @@ pub fn tools(access: Access) -> Vec<Tool> {
 fn describe(operation: &Operation) -> Tool {
     let mut schema = operation.input_schema();
     schema["properties"][budget::MAX_BYTES] = budget::schema();
+    let mut schema = plain_schema(&schema);
+    put_list_limits_in_words(&mut schema);
     let annotations = ToolAnnotations::new().open_world(false);
     let annotations = match operation.effect {
         Effect::Read => annotations.read_only(true),
@@ -23,5 +26,21 @@ fn describe(operation: &Operation) -> Tool {
             annotations.read_only(false).idempotent(true).destructive(effect == Effect::Destructive)
         }
     };
-    Tool::new(operation.name, operation.summary, plain_schema(&schema)).annotate(annotations)
+    Tool::new(operation.name, operation.summary, schema).annotate(annotations)
+}
+
+/// Gemini's API refuses a tool whose `maxItems` add up to about a thousand
+/// (googleapis/python-genai#2170).
+fn put_list_limits_in_words(schema: &mut Map<String, Value>) {
+    if let Some(most) = schema.shift_remove("maxItems") {
+        let said = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+        let description = format!("{said} Up to {most} items.");
+        schema.insert("description".to_owned(), description.trim_start().into());
+    }
+    if let Some(Value::Object(items)) = schema.get_mut("items") {
+        put_list_limits_in_words(items);
+    }
+    if let Some(Value::Object(fields)) = schema.get_mut("properties") {
+        fields.values_mut().filter_map(Value::as_object_mut).for_each(put_list_limits_in_words);
+    }
 }

@@ -7,7 +7,7 @@ use crate::support::{Store, timeline};
 
 fn assert_plain(schema: &Value) {
     assert!(schema["type"].is_string(), "{schema}");
-    for keyword in ["$ref", "anyOf", "oneOf", "allOf", "const", "format", "additionalProperties"] {
+    for keyword in ["$ref", "anyOf", "oneOf", "allOf", "const", "format", "maxItems"] {
         assert!(schema.get(keyword).is_none(), "{schema}");
     }
     let fields = schema["properties"].as_object().into_iter().flat_map(|fields| fields.values());

@@ -70,6 +70,7 @@ fn rows(prefix: &str, object: &Value) -> String {
         let (kind, required, notes) = (kind(field), yes_or_no(required), notes.join(" "));
         format!("| `{prefix}{name}` | {kind} | {required} | {notes} |\n")
             + &rows(&format!("{prefix}{name}."), field)
+            + &rows(&format!("{prefix}{name}.NAME."), &field["additionalProperties"])
             + &rows(&format!("{prefix}{name}[]."), &field["items"])
     });
     rows.collect()
