@@ -2,10 +2,10 @@
 
 use std::{ffi::OsString, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use gate_schema::{Error, ProjectId, Result};
 
-use crate::{commands, context::Context, out};
+use crate::{commands, context::Context, out, report};
 
 const BAD_USAGE: u8 = 2;
 
@@ -29,17 +29,78 @@ New here? `gate demo` shows the whole loop with no login. Then, in your reposito
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch the whole loop in a throwaway repository, with no login
+    Demo(commands::demo::Demo),
+    /// Connect this repository, or change its provider and commands
+    Init(commands::init::Init),
+    /// Have the agent propose a timeline for a goal
+    Plan(commands::plan::Plan),
+    /// Make a draft the timeline
+    Accept(commands::plan::Accept),
+    /// Show where each step stands, and what it has used
+    Status,
+    /// Start a step, or go on with one that failed or was rejected
+    Run(commands::run::Run),
+    /// Commit a step's worktree as it is now, and run its checks again
+    Recheck(commands::run::Recheck),
+    /// Show a run's output
+    Logs(commands::run::Logs),
+    /// End a run and every process that it started
+    Cancel(commands::run::Cancel),
+    /// Show a step's diff and evidence
+    Review(commands::review::Review),
+    /// Pass all of a step's gates, at the commit that is shown
+    Approve(commands::decide::Approve),
+    /// Send a step back to the agent, with a note and line comments
+    Reject(commands::decide::Reject),
+    /// Show or change the policy: checks, limits and confinement
+    Policy(commands::policy::Policy),
+    /// Show or change the agent that drafts and runs steps
+    Provider(commands::provider::Provider),
+    /// Make, list and revoke tokens
+    #[command(subcommand)]
+    Token(commands::token::Token),
+    /// Free finished worktrees; never a branch or uncommitted work
+    Gc(commands::gc::Gc),
+    /// Check git, the providers, confinement and the store
+    Doctor,
+    /// Call an operation with JSON, always as an agent
+    Call(commands::call::Call),
     /// Serve the HTTP API, the WebSocket and MCP
     Serve(commands::serve::Serve),
     /// Serve MCP on standard input and output
     Mcp,
+    #[command(flatten)]
+    Audit(crate::audit::Command),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
     fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
+            Self::Demo(command) => command.run(context),
+            Self::Init(command) => command.run(context),
+            Self::Plan(command) => command.run(context),
+            Self::Accept(command) => command.run(context),
+            Self::Run(command) => command.run(context),
+            Self::Recheck(command) => command.run(context),
+            Self::Logs(command) => command.run(context),
+            Self::Cancel(command) => command.run(context),
+            Self::Review(command) => command.run(context),
+            Self::Approve(command) => command.run(context),
+            Self::Reject(command) => command.run(context),
+            Self::Policy(command) => command.run(context),
+            Self::Provider(command) => command.run(context),
+            Self::Token(command) => command.run(context),
+            Self::Gc(command) => command.run(context),
+            Self::Call(command) => command.run(context),
+            Self::Status => commands::status::run(context),
+            Self::Doctor => commands::doctor::run(context),
+            Self::Completions { shell } => Ok(completions(shell)),
             Self::Serve(command) => command.run(context),
             Self::Mcp => commands::serve::mcp(),
+            Self::Audit(command) => command.run(context),
         }
     }
 }
@@ -51,7 +112,22 @@ pub fn run(args: &[OsString]) -> ExitCode {
     };
     // An MCP client reads stdout as protocol.
     let json = cli.json && !matches!(cli.command, Command::Mcp);
-    cli.command.run(&Context::new(json, cli.project)).unwrap_or_else(|error| out::fail(&error, json))
+    let context = Context::new(json, cli.project);
+    let code = cli.command.run(&context).unwrap_or_else(|error| {
+        let hint = context.step.get().map_or(error.hint.clone(), |key| report::hint(&error, key));
+        out::fail(&error.hint(hint), json)
+    });
+    out::lost().map_or(code, |error| {
+        let lost = Error::internal(format!("The output could not be written: {error}."));
+        out::fail(&lost.hint("The command itself was carried out. Send its output elsewhere."), false)
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> ExitCode {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "gate", &mut script);
+    out::raw(&script);
+    ExitCode::SUCCESS
 }
 
 /// Also prints help and the version, which clap reports as errors.
@@ -67,4 +143,14 @@ fn bad_usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
         let _ = error.print();
     }
     if error.use_stderr() { ExitCode::from(BAD_USAGE) } else { ExitCode::SUCCESS }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commands_are_well_declared() {
+        Cli::command().debug_assert();
+    }
 }

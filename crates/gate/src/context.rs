@@ -25,12 +25,15 @@ pub struct Context {
     pub named_project: Option<ProjectId>,
     engine: OnceCell<Engine>,
     project: OnceCell<ProjectId>,
+    /// The key of the step that the command is about, once that is known.
+    pub step: OnceCell<String>,
 }
 
 impl Context {
     /// Opens nothing yet.
     pub fn new(json: bool, named_project: Option<ProjectId>) -> Self {
-        Self { json, named_project, engine: OnceCell::new(), project: OnceCell::new() }
+        let (engine, project, step) = Default::default();
+        Self { json, named_project, engine, project, step }
     }
 
     /// Where the store is, or would be.
@@ -131,20 +134,39 @@ impl Context {
             return self.caller();
         }
         terminal::show(what);
-        if !terminal::confirm(question, false)? {
-            return Err(Error::new(ErrorCode::HumanReviewRequired, "Not confirmed, so nothing was changed.")
-                .hint("Run it again, and answer `y`."));
+        confirmed(terminal::confirm(question, false)?)
+    }
+
+    /// As [`Self::reviewer`], but None if the person wants to edit `what` first.
+    pub fn reviewer_or_edit(&self, what: &[Line], question: &str) -> Result<Option<Caller>> {
+        if !self.asks() {
+            return self.reviewer(what, question).map(Some);
         }
-        Ok(Caller::new(Actor::Reviewer { name: terminal::login(), proof: Proof::Terminal }, CLIENT))
+        terminal::show(what);
+        match terminal::choose(question, &["yes", "edit", "no"], "yes")? {
+            "edit" => Ok(None),
+            answer => confirmed(answer == "yes").map(Some),
+        }
     }
 
     /// Calls an operation as [`Self::caller`]. If only a person may, one who is there is asked.
     pub fn call<O: DeserializeOwned>(&self, operation: &str, input: Value) -> Result<O> {
+        self.escalating(|caller| self.call_as(caller, operation, input.clone()))
+    }
+
+    /// As [`Self::call`], with a spinner that says what it is `doing`.
+    pub fn call_slowly<O: DeserializeOwned>(&self, doing: &str, operation: &str, input: Value) -> Result<O> {
+        self.escalating(|caller| {
+            let _spinner = out::Activity::spinner(doing);
+            self.call_as(caller, operation, input.clone())
+        })
+    }
+
+    fn escalating<O>(&self, call: impl Fn(&Caller) -> Result<O>) -> Result<O> {
         self.engine()?;
-        match self.call_as(&self.caller()?, operation, input.clone()) {
+        match call(&self.caller()?) {
             Err(refusal) if refusal.code == ErrorCode::HumanReviewRequired && self.asks() => {
-                let reviewer = self.reviewer(&[refusal.message.as_str().into()], "Do it as the reviewer?")?;
-                self.call_as(&reviewer, operation, input)
+                call(&self.reviewer(&[refusal.message.as_str().into()], "Do it as the reviewer?")?)
             }
             reply => reply,
         }
@@ -169,6 +191,14 @@ impl Context {
     pub fn show<T: Serialize>(&self, value: &T, for_people: impl FnOnce(&T)) {
         if self.json { out::json(value) } else { for_people(value) }
     }
+}
+
+fn confirmed(answer: bool) -> Result<Caller> {
+    if !answer {
+        return Err(Error::new(ErrorCode::HumanReviewRequired, "Not confirmed, so nothing was changed.")
+            .hint("Run it again, and answer `y`."));
+    }
+    Ok(Caller::new(Actor::Reviewer { name: terminal::login(), proof: Proof::Terminal }, CLIENT))
 }
 
 pub fn agent() -> Caller {

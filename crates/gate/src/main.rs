@@ -1,10 +1,12 @@
 //! The `gate` program: a thin command line over the catalogue of operations.
 
+mod audit;
 mod cli;
 mod commands;
 mod context;
 mod internal;
 mod out;
+mod report;
 mod terminal;
 
 use std::process::ExitCode;

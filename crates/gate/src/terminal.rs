@@ -27,13 +27,22 @@ pub fn show(lines: &[Line]) {
 }
 
 pub fn confirm(question: &str, default: bool) -> Result<bool> {
+    Ok(choose(question, &["yes", "no"], if default { "yes" } else { "no" })? == "yes")
+}
+
+/// The answer is one of `choices`, or its first letter. An empty one takes `default`.
+pub fn choose<'a>(question: &str, choices: &[&'a str], default: &'a str) -> Result<&'a str> {
+    let shown = choices.iter().map(|choice| {
+        let word = if choices.len() == 2 { &choice[..1] } else { choice };
+        if *choice == default { word[..1].to_uppercase() + &word[1..] } else { word.to_owned() }
+    });
+    let prompt = spans![bold(question), dim(format!(" [{}] ", shown.collect::<Vec<_>>().join("/")))];
     loop {
-        let choices = if default { " [Y/n] " } else { " [y/N] " };
-        match read(&spans![bold(question), dim(choices)])?.to_lowercase().as_str() {
-            "" => return Ok(default),
-            "y" | "yes" => return Ok(true),
-            "n" | "no" => return Ok(false),
-            _ => show(&["Answer y or n.".into()]),
+        let answer = read(&prompt)?.to_lowercase();
+        match choices.iter().find(|choice| answer == **choice || answer == choice[..1]) {
+            Some(choice) => return Ok(choice),
+            None if answer.is_empty() => return Ok(default),
+            None => show(&[format!("Answer {}.", choices.join(" or ")).into()]),
         }
     }
 }

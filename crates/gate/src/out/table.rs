@@ -3,7 +3,7 @@
 use super::Line;
 
 /// A wider cell pushes the rest of its own row along, and no other.
-const WIDEST: usize = 56;
+const WIDEST: usize = 72;
 
 /// Pads each column to its widest cell. A row's last cell widens nothing.
 pub fn table(indent: &str, rows: impl IntoIterator<Item = Vec<Line>>) -> Vec<Line> {

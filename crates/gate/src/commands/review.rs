@@ -1,0 +1,115 @@
+//! `gate review`.
+
+use std::process::ExitCode;
+
+use gate_app::{
+    ops::review::{AttemptReview, StepReview},
+    views::{StatusView, StepStatus},
+};
+use gate_schema::{Error, ErrorCode, NodeStatus, Result, RunStatus};
+use serde_json::json;
+
+use super::steps;
+use crate::{
+    context::Context,
+    out::{self, Line, bold, cyan, dim, quoted, say, spans},
+    report::{self, next, review},
+};
+
+const MAX_PATCH_BYTES: usize = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct Review {
+    /// The step's key or id [default: the first that waits for review]
+    step: Option<String>,
+    /// Show only this one of several competing attempts
+    #[arg(long)]
+    run: Option<String>,
+    /// List the changed files, without the diff
+    #[arg(long)]
+    stat: bool,
+    /// Show every check's whole output, and a diff of up to 64 MiB
+    #[arg(long)]
+    full: bool,
+}
+
+impl Review {
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let status = steps::status(context)?;
+        let step = match &self.step {
+            Some(name) => steps::find(context, &status, name)?,
+            None => first_in_review(&status)?,
+        };
+        let patch_bytes = if self.stat { Some(0) } else { self.full.then_some(MAX_PATCH_BYTES) };
+        let mut found = read(context, step, patch_bytes)?;
+        let competes = found.attempts.len() > 1;
+        if let Some(name) = &self.run {
+            let id = steps::attempt(found.attempts.iter().map(|each| &each.run), name)?.id;
+            found.attempts.retain(|each| each.run.id == id);
+        }
+        context.show(&found, |found| {
+            out::print(&review::heading(&found.step));
+            out::print(&report::block("  ", &found.step.node.description).collect::<Vec<_>>());
+            if found.attempts.is_empty() {
+                out::print(&[Line::default(), "It has not run yet.".into()]);
+            }
+            for (index, attempt) in found.attempts.iter().enumerate() {
+                if found.attempts.len() > 1 {
+                    out::print(&[Line::default(), cyan(format!("Attempt {} of {}", index + 1, found.attempts.len())).bold()]);
+                }
+                self.print_attempt(attempt);
+            }
+            print_choices(&status, step, found, competes);
+        });
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn print_attempt(&self, attempt: &AttemptReview) {
+        let diff = if self.stat { Vec::new() } else { review::diff(attempt) };
+        let evidence = review::evidence(attempt, self.full);
+        let sections = [review::commit(attempt), diff, review::files(attempt), evidence, review::gates(attempt), review::decisions(attempt)];
+        for section in sections.iter().filter(|lines| !lines.is_empty()) {
+            say![];
+            out::print(section);
+        }
+    }
+}
+
+fn print_choices(status: &StatusView, step: &StepStatus, found: &StepReview, competes: bool) {
+    if found.step.status != NodeStatus::Review {
+        let own = next::for_step(step, &status.project.base_branch).filter(|_| step.runs.len() < 2);
+        return own.unwrap_or_else(|| next::in_project(status)).print();
+    }
+    let (key, mut choices) = (quoted(&found.step.node.key), Vec::new());
+    for attempt in found.attempts.iter().filter(|each| each.run.status == RunStatus::Review) {
+        let approval = review::approval(attempt, competes);
+        let which = if competes { format!(" --run {}", report::short(attempt.run.id)) } else { String::new() };
+        let reject = (format!("gate reject {key}{which} -m \"NOTE\""), "send it back to the agent");
+        let waive = (format!("{approval} --waive \"REASON\""), "approve it although a gate cannot pass");
+        choices.extend(match review::blocker(attempt).map(|problem| problem.code) {
+            None => [(approval, "approve exactly this commit"), reject],
+            Some(ErrorCode::CheckFailed) => [reject, waive],
+            Some(ErrorCode::StaleEvidence) => [(format!("gate recheck {key}{which}"), "check the branch as it is now"), reject],
+            Some(_) => [("gate status".to_owned(), "see what it waits for"), reject],
+        });
+    }
+    let labels = std::iter::once("Next: ").chain(std::iter::repeat("  or: "));
+    let rows = choices.into_iter().zip(labels).map(|((command, purpose), label)| {
+        vec![spans![bold(label), cyan(command)], dim(format!("# {purpose}"))]
+    });
+    say![];
+    out::print(&out::table("", rows));
+}
+
+fn first_in_review(status: &StatusView) -> Result<&StepStatus> {
+    status.steps.iter().find(|step| step.step.status == NodeStatus::Review).ok_or_else(|| {
+        let next = next::in_project(status);
+        Error::new(ErrorCode::StepNotReady, "No step waits for review.")
+            .hint(format!("Next is `{}`: {}.", next.command, next.purpose))
+    })
+}
+
+pub fn read(context: &Context, step: &StepStatus, patch_bytes: Option<usize>) -> Result<StepReview> {
+    context.call("step_review", json!({ "nodeId": step.step.node.id, "patchBytes": patch_bytes }))
+}
+
