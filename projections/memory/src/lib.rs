@@ -6,6 +6,7 @@
 
 mod communities;
 mod graph;
+mod links;
 mod model;
 mod projection;
 mod publish;

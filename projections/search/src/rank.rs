@@ -209,9 +209,11 @@ impl<'a> Ranking<'a> {
     fn share(&self, class: FileClass) -> f64 {
         match class {
             FileClass::Source => 1.0,
-            _ if self.query.asks_for(class) => 1.3,
-            FileClass::Test | FileClass::Doc => 0.55,
-            FileClass::Config => 0.65,
+            _ if self.query.asks_for(class) => 1.4,
+            // Tests repeat their subject's words in their paths and names.
+            FileClass::Test => 0.4,
+            FileClass::Doc => 0.5,
+            FileClass::Config => 0.6,
         }
     }
 

@@ -17,7 +17,7 @@ use gate_schema::{
 use serde_json::json;
 
 use super::confine::Confiner;
-use crate::{
+use crate::{memory::instructions, 
     Caller, DataDir, Engine, Explain, Writer, data_dir::private_folder, errors::At, ops::providers,
 };
 
@@ -52,7 +52,7 @@ impl<'a> Launch<'a> {
         let repository = engine.repository(project)?;
         let base = repository.require_branch(&policy.base_branch).explain()?;
         if !policy.settings.allow_dirty_base {
-            refuse_dirty_base(&repository, engine.data())?;
+            refuse_dirty_base(engine, project, &repository)?;
         }
         let commit = start_commit(&repository, &policy, base, &startable)?;
         let leases = start.attempts.iter().map(|_| new_lease(engine)).collect::<Result<_>>()?;
@@ -215,9 +215,10 @@ fn new_lease(engine: &Engine) -> Result<(RunId, Lease)> {
     Ok((run, Lease::acquire(&path).at(&path)?))
 }
 
-fn refuse_dirty_base(repository: &Repository, data: &DataDir) -> Result<()> {
+fn refuse_dirty_base(engine: &Engine, project: ProjectId, repository: &Repository) -> Result<()> {
     const MAX_LISTED: usize = 1000;
-    let (root, own) = (repository.root(), data.private_folders());
+    let (root, mut own) = (repository.root(), instructions::written_by_gate(engine, project)?);
+    own.extend(engine.data().private_folders());
     let mut files = repository.dirty_paths().explain()?;
     files.retain(|file| !own.iter().any(|folder| root.join(file.as_path()).starts_with(folder)));
     if files.is_empty() {

@@ -8,7 +8,10 @@ use gate_schema::{
 };
 use serde_json::Value;
 
-use crate::views::{View, tail, text};
+use crate::{
+    memory::capsule::Capsule,
+    views::{View, tail, text},
+};
 
 const MAX_LISTED_PATHS: usize = 500;
 const CHECK_OUTPUT_BYTES: usize = 8000;
@@ -86,7 +89,7 @@ pub(super) fn for_draft_repair(first: &str, answer: &Value, refusal: &Error) -> 
 }
 
 /// A run that goes on from another gets the whole prompt too, since its conversation may be lost.
-pub(super) fn for_step(view: View, run: &Run) -> Result<String> {
+pub(super) fn for_step(view: View, run: &Run, capsule: Option<&Capsule>) -> Result<String> {
     let state = view.state;
     let (step, policy) = (state.node(&run.started.node_id)?, state.policy()?);
     let milestone = step.node.parent_id.as_ref().map(|id| state.node(id)).transpose()?;
@@ -111,9 +114,38 @@ pub(super) fn for_step(view: View, run: &Run) -> Result<String> {
             list(prerequisites.map(|each| format!("{}: {}", each.node.key, each.node.title))),
         ),
         ("Gates that it must pass", list(gates.iter().map(|gate| gate_line(&policy, gate)))),
+        ("The project's instructions", capsule.map(instructions).unwrap_or_default()),
+        ("Code to read first", capsule.map(excerpts).unwrap_or_default()),
         ("Ids for Gate's tools", list(ids)),
         ("Rules", STEP_RULES.to_owned()),
     ]))
+}
+
+/// What the capsule of a step's run is compiled for.
+pub(super) fn goal_of(step: &Linked) -> String {
+    format!("{}\n\n{}", step.node.title, step.node.description).trim_end().to_owned()
+}
+
+fn instructions(capsule: &Capsule) -> String {
+    let rules = capsule.content.payload.project_rules.iter();
+    let rules = rules.filter(|rule| !rule.user_content.is_empty());
+    let rules = rules.map(|rule| format!("From {}:\n{}", rule.file_name, fenced(&rule.user_content)));
+    rules.collect::<Vec<_>>().join("\n\n")
+}
+
+fn excerpts(capsule: &Capsule) -> String {
+    let payload = &capsule.content.payload;
+    let mut parts = vec![format!(
+        "From execution capsule {}, at commit {}. Your worktree may differ, so read a file before \
+         you edit it. The tools memory_search and memory_impact find more.",
+        capsule.id,
+        capsule.repository_sha.short()
+    )];
+    for file in payload.files.iter().chain(&payload.tests) {
+        let why = file.reasons.join("; ").replace(char::is_control, " ");
+        parts.push(format!("{:?} ({why}):\n{}", file.path, fenced(&file.excerpt)));
+    }
+    if parts.len() > 1 { parts.join("\n\n") } else { String::new() }
 }
 
 fn gate_line(policy: &Policy, gate: &Gate) -> String {

@@ -13,7 +13,7 @@ use gate_runner::{Exit, Lease};
 use gate_schema::{
     BytePath, ChangeSize, Component, Error, ErrorCode, EvidenceId, Gate, ObjectId, ProjectId,
     Result, RunId, RunReason, Usage, WarningKind,
-    events::{EvidenceSubmitted, RunCommitted, RunLaunched},
+    events::{CapsuleKind, EvidenceSubmitted, RunCommitted, RunLaunched},
 };
 use gate_secrets::Redactor;
 
@@ -27,7 +27,7 @@ use super::{
     prompt, socket,
 };
 use crate::{
-    Caller, DataDir, Engine, Explain, data_dir::private_folder, errors::At, ops::providers,
+    Caller, DataDir, Engine, Explain, data_dir::private_folder, errors::At, memory::capsule::{Capsule, DEFAULT_TOKEN_BUDGET}, ops::providers,
 };
 
 /// In a worktree's git directory once its set-up has succeeded, so it goes when the worktree does.
@@ -213,7 +213,10 @@ impl<'a> Supervisor<'a> {
                 env: variables.map(|(name, value)| (name.to_owned(), value)).into(),
             }),
         };
-        let text = self.engine.view(self.id, |view| prompt::for_step(view, run))?;
+        let capsule = self.capsule().inspect_err(|error| {
+            journal.say(format!("The prompt has no context from Memory. {}", error.message));
+        });
+        let text = self.engine.view(self.id, |view| prompt::for_step(view, run, capsule.as_ref().ok()))?;
         let prompt = Blob::new(text.as_bytes());
         let mut resumed =
             run.session_id.as_deref().filter(|_| agent.provider.capabilities().resumes);
@@ -246,6 +249,14 @@ impl<'a> Supervisor<'a> {
             );
             return ended.result;
         }
+    }
+
+    fn capsule(&self) -> Result<Capsule> {
+        let caller = Caller::system(Component::Supervisor).correlated(format!("run:{}", self.run.id()));
+        self.engine.refresh_memory(&caller, self.id, false)?;
+        let (kind, goal) = (CapsuleKind::Execution, prompt::goal_of(&self.step));
+        let capsule = self.engine.compile_capsule(self.id, kind, &goal, DEFAULT_TOKEN_BUDGET)?;
+        self.engine.write(&caller, |writer| writer.record_capsule(&capsule))
     }
 
     fn protected_tips(&self) -> Result<BTreeMap<String, ObjectId>> {
