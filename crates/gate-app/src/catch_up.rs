@@ -20,10 +20,8 @@ type Projection = dyn CatchUp<Event>;
 /// Makes a projection that keeps its storage somewhere in the given folder.
 type Open = fn(&Log<Event>, &Path) -> Box<Projection>;
 
-const CATCH_UPS: &[Open] = &[
-    |log, root| Box::new(graph(log, root)),
-    |_, root| Box::new(search(root)),
-];
+const CATCH_UPS: &[Open] =
+    &[|log, root| Box::new(graph(log, root)), |_, root| Box::new(search(root))];
 
 pub fn graph(log: &Log<Event>, root: &Path) -> MemoryProjection {
     MemoryProjection::new(root.join("memory"), log.clone())
@@ -43,13 +41,21 @@ pub fn names(log: &Log<Event>) -> Vec<&'static str> {
 }
 
 /// Brings one projection at least to `sequence`.
-pub fn follow(log: &Log<Event>, projection: &mut Projection, project: ProjectId, sequence: u64) -> Result<()> {
+pub fn follow(
+    log: &Log<Event>,
+    projection: &mut Projection,
+    project: ProjectId,
+    sequence: u64,
+) -> Result<()> {
     log.catch_up(projection, project.chain(), Some(sequence), go_on).explain().map(drop)
 }
 
 /// Brings them all at least to `sequence`, side by side.
 pub fn follow_all(log: &Log<Event>, project: ProjectId, sequence: u64) -> Result<()> {
-    side_by_side(log, &[], |open| follow(log, &mut *open(log, &live_folder(log)), project, sequence)).map(drop)
+    side_by_side(log, &[], |open| {
+        follow(log, &mut *open(log, &live_folder(log)), project, sequence)
+    })
+    .map(drop)
 }
 
 /// Builds the named ones, or all if none is named, again from the log alone.
@@ -100,18 +106,26 @@ fn go_on(_: Progress) -> ControlFlow<()> {
 /// By identity, since aliases differ between stores.
 fn project_chains(log: &Log<Event>, only: Option<ChainId>) -> Result<Vec<Chain>> {
     let mut chains = log.chains().explain()?;
-    chains.retain(|chain| chain.id != ChainId::INSTALLATION && only.is_none_or(|only| only == chain.id));
+    chains.retain(|chain| {
+        chain.id != ChainId::INSTALLATION && only.is_none_or(|only| only == chain.id)
+    });
     chains.sort_by_key(|chain| chain.uuid);
     Ok(chains)
 }
 
 fn digest(projection: &mut Projection, chain: &Chain) -> Result<Hash> {
     let name = projection.name();
-    projection.digest(chain.uuid).map_err(|error| LogError::CatchUp { name, source: error.into() }).explain()
+    projection
+        .digest(chain.uuid)
+        .map_err(|error| LogError::CatchUp { name, source: error.into() })
+        .explain()
 }
 
 fn combine(chains: &[Chain], digests: &[Hash]) -> Hash {
-    let pairs = chains.iter().zip(digests).map(|(chain, digest)| [chain.uuid.as_bytes(), &digest.0[..]].concat());
+    let pairs = chains
+        .iter()
+        .zip(digests)
+        .map(|(chain, digest)| [chain.uuid.as_bytes(), &digest.0[..]].concat());
     Hash::of(&pairs.flatten().collect::<Vec<_>>())
 }
 
@@ -120,11 +134,17 @@ fn side_by_side<T: Send>(
     only: &[&str],
     work: impl Fn(Open) -> Result<T> + Sync,
 ) -> Result<BTreeMap<&'static str, T>> {
-    let chosen = names(log).into_iter().zip(CATCH_UPS).filter(|(name, _)| only.is_empty() || only.contains(name));
+    let chosen = names(log)
+        .into_iter()
+        .zip(CATCH_UPS)
+        .filter(|(name, _)| only.is_empty() || only.contains(name));
     thread::scope(|scope| {
-        let threads: Vec<_> = chosen.map(|(name, open)| (name, scope.spawn(|| work(*open)))).collect();
+        let threads: Vec<_> =
+            chosen.map(|(name, open)| (name, scope.spawn(|| work(*open)))).collect();
         let results = threads.into_iter().map(|(name, thread)| {
-            let result = thread.join().map_err(|_| Error::internal(format!("Read model {name} panicked.")))?;
+            let result = thread
+                .join()
+                .map_err(|_| Error::internal(format!("Read model {name} panicked.")))?;
             Ok((name, result?))
         });
         results.collect()

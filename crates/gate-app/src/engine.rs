@@ -102,7 +102,13 @@ impl Engine {
         let data = data.create()?;
         let options = OpenOptions::new(world.new_id()).progress(progress);
         let log = Log::open(&data.database(), PROJECTIONS, options).explain()?;
-        Ok(Self { log, data: Arc::new(data), world, program: program.into(), topologies: Arc::default() })
+        Ok(Self {
+            log,
+            data: Arc::new(data),
+            world,
+            program: program.into(),
+            topologies: Arc::default(),
+        })
     }
 
     pub fn log(&self) -> &Log<Event> {

@@ -61,7 +61,8 @@ async fn handle(
     let Endpoint { operation, route, ref parameters } = *endpoint;
     operation.admit(&admitted.actor)?;
     let key = (operation.effect != Effect::Read).then(|| idempotency_key(&headers)).transpose()?;
-    let query = parameters.read(query.iter().map(|(name, text)| (route.field_of(name), text.as_str())));
+    let query =
+        parameters.read(query.iter().map(|(name, text)| (route.field_of(name), text.as_str())));
     let path = parameters.read(path.iter());
     let caller = Caller::new(admitted.actor, CLIENT).correlated(request_id);
     let response = app.blocking(move |engine| {

@@ -57,6 +57,9 @@ enum Command {
     Policy(commands::policy::Policy),
     /// Show or change the agent that drafts and runs steps
     Provider(commands::provider::Provider),
+    /// Index the code, and ask what exists, what depends on it and what to read
+    #[command(subcommand)]
+    Memory(commands::memory::Memory),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -92,6 +95,7 @@ impl Command {
             Self::Reject(command) => command.run(context),
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
+            Self::Memory(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gate_schema::*;
+use gate_schema::{events::*, *};
 use serde_json::Value;
 
 use crate::golden::{self, HOW_TO_RECORD};
@@ -36,6 +36,11 @@ fn stored_enums() -> BTreeMap<&'static str, Vec<String>> {
         Decision,
         Stream,
         EntryKind,
+        IndexMode,
+        SkipReason,
+        CapsuleKind,
+        InstructionFile,
+        InstructionStatus,
     ]
 }
 

@@ -27,6 +27,8 @@ fn encode_sample(kind: EventKind, json: &Value) -> Vec<u8> {
         RunCancelRequested, RunReachedReview, RunFailed, RunCancelled, RunInterrupted,
         WorktreeRemoved,
         EvidenceSubmitted, GateDecided,
+        IndexStarted, FilesRecorded, IndexCompleted, IndexFailed,
+        ContextCompiled, InstructionsUpdated,
     ];
     let event = readings.into_iter().flatten().find(|event| event.kind() == kind);
     let event = event.unwrap_or_else(|| panic!("no struct listed here reads {json} as {kind:?}"));

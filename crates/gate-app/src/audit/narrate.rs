@@ -199,7 +199,9 @@ impl Narrator<'_> {
             Event::GateDecided(e) => self.decision(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
-            Event::FilesRecorded(e) => noted(format!("recorded {}", count(e.changes().count() as u64, "file"))),
+            Event::FilesRecorded(e) => {
+                noted(format!("recorded {}", count(e.changes().count() as u64, "file")))
+            }
             Event::IndexCompleted(e) => did(format!(
                 "indexed {}: {}, {} changed",
                 e.repository_sha.short(),
@@ -209,12 +211,18 @@ impl Narrator<'_> {
             Event::IndexFailed(e) => Words(
                 Weight::Story,
                 Bad,
-                format!("Indexing {} failed: {}.", e.repository_sha.short(), quote(&e.problem.message)),
+                format!(
+                    "Indexing {} failed: {}.",
+                    e.repository_sha.short(),
+                    quote(&e.problem.message)
+                ),
             ),
             Event::ContextCompiled(e) => {
                 noted(format!("compiled {} of context", count(e.estimated_tokens.into(), "token")))
             }
-            Event::InstructionsUpdated(e) => did(format!("saved the instructions in {}", e.file_name)),
+            Event::InstructionsUpdated(e) => {
+                did(format!("saved the instructions in {}", e.file_name))
+            }
         }
     }
 

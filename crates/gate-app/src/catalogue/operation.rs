@@ -62,7 +62,10 @@ impl Route {
     }
 
     pub fn field_of<'a>(&self, parameter: &'a str) -> &'a str {
-        self.renames.iter().find(|rename| rename.1 == parameter).map_or(parameter, |rename| rename.0)
+        self.renames
+            .iter()
+            .find(|rename| rename.1 == parameter)
+            .map_or(parameter, |rename| rename.0)
     }
 }
 
@@ -176,7 +179,14 @@ impl Operation {
 
     pub(crate) fn route(self, method: Method, path: &'static str, status: u16) -> Self {
         Self {
-            route: Some(Route { method, path, status, body_field: None, data_field: None, renames: &[] }),
+            route: Some(Route {
+                method,
+                path,
+                status,
+                body_field: None,
+                data_field: None,
+                renames: &[],
+            }),
             ..self
         }
     }

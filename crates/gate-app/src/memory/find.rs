@@ -38,7 +38,8 @@ impl Memory<'_> {
         if let Some(node) = self.with_id(text)? {
             return Ok(vec![node]);
         }
-        let path = if text == "." { "" } else { text.trim_start_matches("./").trim_end_matches('/') };
+        let path =
+            if text == "." { "" } else { text.trim_start_matches("./").trim_end_matches('/') };
         let at_path = self.graph.at_path(path).explain()?;
         // A bare word that is both a folder and a symbol is still the folder: paths are unique.
         let mut nodes = at_path.map_or_else(|| self.in_file(path), |node| Ok(vec![node]))?;
@@ -48,7 +49,8 @@ impl Memory<'_> {
         if nodes.is_empty() {
             nodes = self.graph.files_ending_with(path, MAX_CANDIDATES).explain()?;
         }
-        let is_source = |node: &Node| node.file().is_none_or(|file| file.class() != FileClass::Test);
+        let is_source =
+            |node: &Node| node.file().is_none_or(|file| file.class() != FileClass::Test);
         if nodes.iter().any(is_source) {
             nodes.retain(is_source);
         }
@@ -56,7 +58,9 @@ impl Memory<'_> {
     }
 
     fn with_id(&self, text: &str) -> Result<Option<Node>> {
-        let id = text.strip_prefix(&format!("memory:{}:", self.project)).and_then(|rest| rest.split_once(':'));
+        let id = text
+            .strip_prefix(&format!("memory:{}:", self.project))
+            .and_then(|rest| rest.split_once(':'));
         let Some((word, path)) = id else { return Ok(None) };
         let node_type = NodeType::from_word(word);
         let is_root = node_type == Some(NodeType::Repository) && path == "root";
@@ -69,11 +73,16 @@ impl Memory<'_> {
             let Some(file) = self.graph.file(&text[..at]).explain()? else { continue };
             let wanted = &text[at + 1..];
             let Ok(line) = wanted.parse::<u32>() else {
-                return Ok(file.nodes().filter(|node| node.name() == wanted || node.qualified_name() == wanted).collect());
+                return Ok(file
+                    .nodes()
+                    .filter(|node| node.name() == wanted || node.qualified_name() == wanted)
+                    .collect());
             };
             let is_at = |node: &Node| node.symbol().is_some_and(|it| it.line == line);
-            let is_around =
-                |node: &Node| node.symbol().is_some_and(|it| (it.span.first_line..=it.span.last_line).contains(&line));
+            let is_around = |node: &Node| {
+                node.symbol()
+                    .is_some_and(|it| (it.span.first_line..=it.span.last_line).contains(&line))
+            };
             let symbol = file.nodes().find(is_at).or_else(|| file.nodes().filter(is_around).last());
             return Ok(vec![symbol.unwrap_or(Node::File(file))]);
         }

@@ -125,7 +125,15 @@ pub struct Seed {
 impl Seed {
     fn certain(node: Node, reason: String) -> Self {
         let (match_strategy, match_location) = (MatchStrategy::Structural, Some(node.location()));
-        Self { node, matched: Match { score: 1.0, match_strategy, match_reasons: vec![reason], match_location } }
+        Self {
+            node,
+            matched: Match {
+                score: 1.0,
+                match_strategy,
+                match_reasons: vec![reason],
+                match_location,
+            },
+        }
     }
 }
 
@@ -177,16 +185,23 @@ impl Memory<'_> {
         for node in self.named(query)? {
             let Node::Directory(folder) = &node else {
                 let reason = format!("the query names it: {}", node.location());
-seeds.push(Seed::certain(node, reason));
+                seeds.push(Seed::certain(node, reason));
                 continue;
             };
             for (file, path) in self.graph.files_under(folder, usize::MAX).explain()? {
                 let node = self.node(&NodeKey::File(file))?;
-                seeds.push(Seed::certain(node, format!("{path} is in the folder that the query names")));
+                seeds.push(Seed::certain(
+                    node,
+                    format!("{path} is in the folder that the query names"),
+                ));
             }
         }
         if seeds.is_empty() {
-            seeds.extend(self.likeliest(query)?.into_iter().map(|hit| Seed { node: hit.node, matched: hit.matched }));
+            seeds.extend(
+                self.likeliest(query)?
+                    .into_iter()
+                    .map(|hit| Seed { node: hit.node, matched: hit.matched }),
+            );
         }
         Ok(seeds)
     }
@@ -194,10 +209,15 @@ seeds.push(Seed::certain(node, reason));
     /// The files that differ between the run's start and its commit, and those of them that are not indexed.
     fn seeds_of_run(&self, run: RunId) -> Result<(Vec<Seed>, Vec<String>)> {
         let run = self.engine.view(self.project, |view| view.state.run(run))?;
-        let changes = self.engine.repository(self.project)?.changes(run.started.base_sha, run.head_sha);
+        let changes =
+            self.engine.repository(self.project)?.changes(run.started.base_sha, run.head_sha);
         let (mut seeds, mut unindexed) = (Vec::new(), Vec::new());
         for change in changes.explain()? {
-            for path in [Some(change.path), change.renamed_from].into_iter().flatten().map(|path| path.to_string()) {
+            for path in [Some(change.path), change.renamed_from]
+                .into_iter()
+                .flatten()
+                .map(|path| path.to_string())
+            {
                 let reason = format!("the run {} {path}", change.kind);
                 match self.graph.file(&path).explain()? {
                     Some(file) => seeds.push(Seed::certain(Node::File(file), reason)),
@@ -212,23 +232,30 @@ seeds.push(Seed::certain(node, reason));
         let keys: Vec<_> = seeds.iter().map(|seed| seed.node.key()).collect();
         let reached = self.topology()?.dependents(&keys).explain()?;
         let mut seen = HashSet::new();
-        let files = seeds.iter().filter_map(|seed| seed.node.file()).filter(|file| seen.insert(file.id));
+        let files =
+            seeds.iter().filter_map(|seed| seed.node.file()).filter(|file| seen.insert(file.id));
         let files: Vec<_> = files.cloned().map(Node::File).collect();
         let is_test = |path: &str| FileClass::of_path(path) == FileClass::Test;
-        let mut tests: Vec<_> = files.iter().filter(|it| is_test(it.source_path())).map(Reached::Itself).collect();
+        let mut tests: Vec<_> =
+            files.iter().filter(|it| is_test(it.source_path())).map(Reached::Itself).collect();
         let changed_sources = files.len() - tests.len();
         let mut dependents = Vec::new();
         for dependent in &reached {
-            if dependent.is_test { &mut tests } else { &mut dependents }.push(Reached::Through(dependent));
+            if dependent.is_test { &mut tests } else { &mut dependents }
+                .push(Reached::Through(dependent));
         }
 
         let (mut edges, mut reasons) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let mut direct_matches = Vec::new();
         for seed in pages.cut(seeds) {
             let shown = self.show(&seed.node);
-            reasons.entry(shown.id.clone()).or_default().extend(seed.matched.match_reasons.iter().cloned());
+            reasons
+                .entry(shown.id.clone())
+                .or_default()
+                .extend(seed.matched.match_reasons.iter().cloned());
             if let Some(file) = seed.node.file().filter(|_| shown.node_type == NodeType::Symbol) {
-                let reason = format!("{} declares {}", shown.source_location, seed.node.qualified_name());
+                let reason =
+                    format!("{} declares {}", shown.source_location, seed.node.qualified_name());
                 reasons.entry(self.node_id(&Node::File(file.clone()))).or_default().push(reason);
             }
             direct_matches.push(DirectMatch { node: shown, matched: seed.matched.clone() });
@@ -249,11 +276,20 @@ seeds.push(Seed::certain(node, reason));
             run_id: None,
             indexed_sha: self.graph.revision().commit,
             risk: Risk::of(changed_sources + dependents.len()),
-            totals: ImpactTotals { declaring_files: files.len(), dependents: dependents.len(), tests: tests.len() },
+            totals: ImpactTotals {
+                declaring_files: files.len(),
+                dependents: dependents.len(),
+                tests: tests.len(),
+            },
             declaring_files: pages.cut(&files).iter().map(|file| self.show(file)).collect(),
             dependents: pages.cut(&dependents).iter().map(&mut affected).collect::<Result<_>>()?,
             tests: pages.cut(&tests).iter().map(&mut affected).collect::<Result<_>>()?,
-            symbols: direct_matches.iter().map(|it| &it.node).filter(|node| node.node_type == NodeType::Symbol).cloned().collect(),
+            symbols: direct_matches
+                .iter()
+                .map(|it| &it.node)
+                .filter(|node| node.node_type == NodeType::Symbol)
+                .cloned()
+                .collect(),
             direct_matches,
             edges,
             reasons,

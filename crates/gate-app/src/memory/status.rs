@@ -1,7 +1,11 @@
 //! The state of the index, and refreshing it.
 
 use gate_projection_memory::Counts;
-use gate_schema::{ObjectId, ProjectId, Result, Timestamp, events::{IndexMode, SkipCount}, words};
+use gate_schema::{
+    ObjectId, ProjectId, Result, Timestamp,
+    events::{IndexMode, SkipCount},
+    words,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,13 +13,21 @@ use crate::catalogue::{Access, Call, Method, NoInput, Operation, Reply};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::read("memory_status", "Say which commit is indexed, whether it is HEAD, and what the index holds.", status)
-            .tool_for(Access::Run)
-            .route(Method::Get, "/projects/{projectId}/memory/status", 200),
-        Operation::write("memory_refresh", "Index the commit at HEAD. Only what has changed is read.", refresh)
-            .slow()
-            .tool_for(Access::Agent)
-            .route(Method::Post, "/projects/{projectId}/memory/refresh", 200),
+        Operation::read(
+            "memory_status",
+            "Say which commit is indexed, whether it is HEAD, and what the index holds.",
+            status,
+        )
+        .tool_for(Access::Run)
+        .route(Method::Get, "/projects/{projectId}/memory/status", 200),
+        Operation::write(
+            "memory_refresh",
+            "Index the commit at HEAD. Only what has changed is read.",
+            refresh,
+        )
+        .slow()
+        .tool_for(Access::Agent)
+        .route(Method::Post, "/projects/{projectId}/memory/refresh", 200),
     ]
 }
 
@@ -64,9 +76,14 @@ impl From<Counts> for MemoryCounts {
 fn status(call: &Call, _: NoInput) -> Result<MemoryStatus> {
     let (engine, project) = (call.engine, call.project()?);
     let status = engine.settled_index_status(project)?;
-    let revision = status.completed.as_ref().map(|_| call.memory().map(|it| *it.graph.revision())).transpose()?;
+    let revision = status
+        .completed
+        .as_ref()
+        .map(|_| call.memory().map(|it| *it.graph.revision()))
+        .transpose()?;
     let head = engine.repository(project).ok().and_then(|repository| repository.head().ok());
-    let (repository_sha, indexed_sha) = (head.map(|head| head.commit), revision.map(|it| it.commit));
+    let (repository_sha, indexed_sha) =
+        (head.map(|head| head.commit), revision.map(|it| it.commit));
     let counts = revision.map(|it| it.counts).unwrap_or_default();
     Ok(MemoryStatus {
         project_id: project,
@@ -127,7 +144,8 @@ fn refresh(call: &Call, Force { force }: Force) -> Result<Reply<MemoryRefresh>> 
         mode: done.mode,
         repository_sha: done.repository_sha,
         changed_paths: done.changed_paths,
-        counts: memory.map(|it| RefreshCounts { index: it.graph.revision().counts.into(), indexed_paths }),
+        counts: memory
+            .map(|it| RefreshCounts { index: it.graph.revision().counts.into(), indexed_paths }),
         skipped: done.counts.skipped,
     };
     call.commit(|_| Ok(reply))

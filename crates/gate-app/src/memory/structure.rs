@@ -22,19 +22,35 @@ const MAX_DIRECTORIES: usize = 10;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::read("memory_neighbors", "List what a file, folder or symbol is connected to, nearest first.", neighbors)
-            .tool_for(Access::Run)
-            .route(Method::Get, "/projects/{projectId}/memory/nodes/{nodeId}/neighbors", 200),
-        Operation::read("memory_path", "Find a shortest path between two files, folders or symbols.", path)
-            .tool_for(Access::Run)
-            .route(Method::Get, "/projects/{projectId}/memory/path", 200)
-            .parameters_are(&[("fromNodeId", "from"), ("toNodeId", "to")]),
-        Operation::read("memory_god_nodes", "List the most connected files and symbols.", god_nodes)
-            .tool_for(Access::Run)
-            .route(Method::Get, "/projects/{projectId}/memory/god-nodes", 200),
-        Operation::read("memory_communities", "List the groups of files that depend mostly on each other.", communities)
-            .tool_for(Access::Run)
-            .route(Method::Get, "/projects/{projectId}/memory/communities", 200),
+        Operation::read(
+            "memory_neighbors",
+            "List what a file, folder or symbol is connected to, nearest first.",
+            neighbors,
+        )
+        .tool_for(Access::Run)
+        .route(Method::Get, "/projects/{projectId}/memory/nodes/{nodeId}/neighbors", 200),
+        Operation::read(
+            "memory_path",
+            "Find a shortest path between two files, folders or symbols.",
+            path,
+        )
+        .tool_for(Access::Run)
+        .route(Method::Get, "/projects/{projectId}/memory/path", 200)
+        .parameters_are(&[("fromNodeId", "from"), ("toNodeId", "to")]),
+        Operation::read(
+            "memory_god_nodes",
+            "List the most connected files and symbols.",
+            god_nodes,
+        )
+        .tool_for(Access::Run)
+        .route(Method::Get, "/projects/{projectId}/memory/god-nodes", 200),
+        Operation::read(
+            "memory_communities",
+            "List the groups of files that depend mostly on each other.",
+            communities,
+        )
+        .tool_for(Access::Run)
+        .route(Method::Get, "/projects/{projectId}/memory/communities", 200),
     ]
 }
 
@@ -73,7 +89,10 @@ pub struct Neighborhood {
     pub next_cursor: Option<Cursor>,
 }
 
-fn neighbors(call: &Call, Both(around, Both(along, paging)): Both<Around, Both<Along, Paging<5000>>>) -> Result<Neighborhood> {
+fn neighbors(
+    call: &Call,
+    Both(around, Both(along, paging)): Both<Around, Both<Along, Paging<5000>>>,
+) -> Result<Neighborhood> {
     let (memory, edge_types) = (call.memory()?, along.or(EdgeType::ALL));
     let node = memory.find("nodeId", &around.node_id)?;
     let start = paging.place(0).unwrap_or(0) as usize;
@@ -100,7 +119,13 @@ impl Memory<'_> {
     }
 
     /// Breadth first, whichever way edges point, until there are `enough`.
-    fn edges_within(&self, start: NodeKey, depth: usize, types: &[EdgeType], enough: usize) -> Result<Vec<Edge>> {
+    fn edges_within(
+        &self,
+        start: NodeKey,
+        depth: usize,
+        types: &[EdgeType],
+        enough: usize,
+    ) -> Result<Vec<Edge>> {
         let (mut found, mut expanded) = (Vec::new(), HashSet::new());
         let mut queue = VecDeque::from([(start, 1)]);
         while let Some((node, hops)) = queue.pop_front().filter(|_| found.len() < enough) {
@@ -147,10 +172,13 @@ fn path(call: &Call, Both(between, along): Both<Between, Along>) -> Result<Memor
     let (memory, edge_types) = (call.memory()?, along.or(EdgeType::ALL));
     let start = memory.find("fromNodeId", &between.from_node_id)?;
     let end = memory.find("toNodeId", &between.to_node_id)?;
-    let (from, to, max_hops) = (memory.show(&start), memory.show(&end), between.max_hops.map_or(6, Int::as_usize));
-    let found = memory.topology()?.path(&memory.graph, [&start.key(), &end.key()], &edge_types, max_hops);
+    let (from, to, max_hops) =
+        (memory.show(&start), memory.show(&end), between.max_hops.map_or(6, Int::as_usize));
+    let found =
+        memory.topology()?.path(&memory.graph, [&start.key(), &end.key()], &edge_types, max_hops);
     let Some(edges) = found.explain()? else {
-        let message = format!("No path of up to {max_hops} hops joins {} and {}.", from.name, to.name);
+        let message =
+            format!("No path of up to {max_hops} hops joins {} and {}.", from.name, to.name);
         let details = json!({ "fromNodeId": from.id, "toNodeId": to.id, "maxHops": max_hops, "edgeTypes": edge_types });
         return Err(Error::new(ErrorCode::MemoryPathNotFound, message).details(details));
     };
@@ -178,7 +206,13 @@ pub struct Analysis {
 impl Analysis {
     fn of(memory: &Memory, edge_types: Vec<EdgeType>) -> Self {
         let nodes = memory.graph.revision().counts.nodes;
-        Self { project_id: memory.project, edge_types, analyzed_nodes: nodes, total_nodes: nodes, truncated: false }
+        Self {
+            project_id: memory.project,
+            edge_types,
+            analyzed_nodes: nodes,
+            total_nodes: nodes,
+            truncated: false,
+        }
     }
 }
 
@@ -213,11 +247,20 @@ pub struct GodNode {
 
 fn god_nodes(call: &Call, Both(top, along): Both<Top<100>, Along>) -> Result<GodNodes> {
     let (memory, edge_types) = (call.memory()?, along.or(EdgeType::ALL));
-    let items = memory.topology()?.most_connected(&edge_types, top.count()).into_iter().map(|hub| {
-        let (in_degree, out_degree) = (hub.incoming, hub.outgoing);
-        Ok(GodNode { node: memory.show_key(&hub.node)?, in_degree, out_degree, degree: in_degree + out_degree })
-    });
-    Ok(GodNodes { items: items.collect::<Result<_>>()?, analysis: Analysis::of(&memory, edge_types) })
+    let items =
+        memory.topology()?.most_connected(&edge_types, top.count()).into_iter().map(|hub| {
+            let (in_degree, out_degree) = (hub.incoming, hub.outgoing);
+            Ok(GodNode {
+                node: memory.show_key(&hub.node)?,
+                in_degree,
+                out_degree,
+                degree: in_degree + out_degree,
+            })
+        });
+    Ok(GodNodes {
+        items: items.collect::<Result<_>>()?,
+        analysis: Analysis::of(&memory, edge_types),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -257,11 +300,18 @@ pub struct Member {
     pub degree: usize,
 }
 
-fn communities(call: &Call, Both(top, Both(shown, along)): Both<Top<50>, Both<Members, Along>>) -> Result<Communities> {
-    let (memory, edge_types) = (call.memory()?, along.or(&[EdgeType::Imports, EdgeType::References]));
+fn communities(
+    call: &Call,
+    Both(top, Both(shown, along)): Both<Top<50>, Both<Members, Along>>,
+) -> Result<Communities> {
+    let (memory, edge_types) =
+        (call.memory()?, along.or(&[EdgeType::Imports, EdgeType::References]));
     let found = memory.topology()?.communities(&edge_types);
     let shown = shown.members.map_or(10, Int::as_usize);
-    let items = (1..).zip(&found.all).take(top.count()).map(|(number, it)| community(&memory, number, it, shown));
+    let items = (1..)
+        .zip(&found.all)
+        .take(top.count())
+        .map(|(number, it)| community(&memory, number, it, shown));
     Ok(Communities {
         items: items.collect::<Result<_>>()?,
         analysis: Analysis::of(&memory, edge_types),
@@ -270,8 +320,14 @@ fn communities(call: &Call, Both(top, Both(shown, along)): Both<Top<50>, Both<Me
     })
 }
 
-fn community(memory: &Memory, number: usize, community: &Community, shown: usize) -> Result<CommunityView> {
-    let nodes = community.members.iter().map(|(key, _)| memory.node(key)).collect::<Result<Vec<_>>>()?;
+fn community(
+    memory: &Memory,
+    number: usize,
+    community: &Community,
+    shown: usize,
+) -> Result<CommunityView> {
+    let nodes =
+        community.members.iter().map(|(key, _)| memory.node(key)).collect::<Result<Vec<_>>>()?;
     let mut sizes = BTreeMap::<&str, usize>::new();
     for node in &nodes {
         let directory = match node {
@@ -280,18 +336,27 @@ fn community(memory: &Memory, number: usize, community: &Community, shown: usize
         };
         *sizes.entry(directory).or_default() += 1;
     }
-    let shared = sizes.keys().map(|directory| directory.split('/').collect::<Vec<_>>()).reduce(|a, b| {
-        a.into_iter().zip(b).take_while(|(a, b)| a == b).map(|(segment, _)| segment).collect()
-    });
-    let mut directories: Vec<_> = sizes.into_iter().filter(|(directory, _)| !directory.is_empty()).collect();
+    let shared =
+        sizes.keys().map(|directory| directory.split('/').collect::<Vec<_>>()).reduce(|a, b| {
+            a.into_iter().zip(b).take_while(|(a, b)| a == b).map(|(segment, _)| segment).collect()
+        });
+    let mut directories: Vec<_> =
+        sizes.into_iter().filter(|(directory, _)| !directory.is_empty()).collect();
     directories.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
     let members = nodes.iter().zip(&community.members).take(shown);
-    let labels = shared.map(|segments| segments.join("/")).into_iter().chain(nodes.iter().map(Node::path));
+    let labels =
+        shared.map(|segments| segments.join("/")).into_iter().chain(nodes.iter().map(Node::path));
     Ok(CommunityView {
         id: format!("community-{number}"),
         size: nodes.len(),
         label: labels.into_iter().find(|label| !label.is_empty()).unwrap_or_default(),
-        directories: directories.iter().take(MAX_DIRECTORIES).map(|&(directory, _)| directory.to_owned()).collect(),
-        members: members.map(|(node, &(_, degree))| Member { node: memory.show(node), degree }).collect(),
+        directories: directories
+            .iter()
+            .take(MAX_DIRECTORIES)
+            .map(|&(directory, _)| directory.to_owned())
+            .collect(),
+        members: members
+            .map(|(node, &(_, degree))| Member { node: memory.show(node), degree })
+            .collect(),
     })
 }

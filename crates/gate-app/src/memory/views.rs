@@ -54,7 +54,12 @@ pub struct MemoryNode {
 #[serde(untagged, rename_all_fields = "camelCase")]
 #[schemars(rename = "MemoryMetadata")]
 pub enum Metadata {
-    File { size: u64, extension: String, is_test: bool, language: Option<String> },
+    File {
+        size: u64,
+        extension: String,
+        is_test: bool,
+        language: Option<String>,
+    },
     Symbol {
         kind: String,
         /// Of the name.
@@ -122,8 +127,14 @@ impl From<MemoryEdge> for ShortEdge {
 
 impl Memory<'_> {
     pub fn node_id(&self, node: &Node) -> String {
-        let path = if node.node_type() == NodeType::Repository { "root".to_owned() } else { node.path() };
-        format!("memory:{}:{}:{}", self.project, node.node_type(), utf8_percent_encode(&path, URI_COMPONENT))
+        let path =
+            if node.node_type() == NodeType::Repository { "root".to_owned() } else { node.path() };
+        format!(
+            "memory:{}:{}:{}",
+            self.project,
+            node.node_type(),
+            utf8_percent_encode(&path, URI_COMPONENT)
+        )
     }
 
     pub fn show(&self, node: &Node) -> MemoryNode {
@@ -135,8 +146,12 @@ impl Memory<'_> {
             path: node.path(),
             source_path: node.source_path().to_owned(),
             source_location: node.location(),
-            name: if node_type == NodeType::Repository { &self.project_name } else { node.name() }.to_owned(),
-            content_hash: node.file().filter(|_| node_type == NodeType::File).map(|file| file.sha256),
+            name: if node_type == NodeType::Repository { &self.project_name } else { node.name() }
+                .to_owned(),
+            content_hash: node
+                .file()
+                .filter(|_| node_type == NodeType::File)
+                .map(|file| file.sha256),
             metadata: metadata(node),
             provenance: self.provenance(node, node.symbol().map(|symbol| symbol.line)),
             indexed_sha: revision.commit,
@@ -147,10 +162,13 @@ impl Memory<'_> {
     pub fn show_edge(&self, edge: &Edge) -> Result<MemoryEdge> {
         let ([source, target], edge_type) = (self.ends(edge)?, edge.edge_type());
         let provenance = match &edge.evidence {
-            Evidence::Containment => self.provenance(&target, target.symbol().map(|symbol| symbol.line)),
-            Evidence::Import { specifier, line } => {
-                Provenance { specifier: Some(specifier.clone()), ..self.provenance(&source, Some(*line)) }
+            Evidence::Containment => {
+                self.provenance(&target, target.symbol().map(|symbol| symbol.line))
             }
+            Evidence::Import { specifier, line } => Provenance {
+                specifier: Some(specifier.clone()),
+                ..self.provenance(&source, Some(*line))
+            },
             Evidence::Reference { local, line } => Provenance {
                 imported: Some(target.name().to_owned()),
                 local: Some(local.clone()),
@@ -180,7 +198,11 @@ impl Memory<'_> {
     pub fn describe(&self, edge: &Edge) -> Result<String> {
         let [source, target] = self.ends(edge)?;
         let (from, to) = (source.source_path(), target.location());
-        let to = if target.symbol().is_some() { format!("{} ({to})", target.qualified_name()) } else { to };
+        let to = if target.symbol().is_some() {
+            format!("{} ({to})", target.qualified_name())
+        } else {
+            to
+        };
         Ok(match edge.evidence {
             Evidence::Containment if from.is_empty() => format!("the repository contains {to}"),
             Evidence::Containment => format!("{} contains {to}", source.location()),
@@ -218,8 +240,14 @@ fn metadata(node: &Node) -> Metadata {
         },
         None => {
             let name = node.name();
-            let extension = name.rfind('.').filter(|&at| at > 0).map_or("", |at| &name[at..]).to_owned();
-            Metadata::File { size: file.size, extension, is_test: file.class() == FileClass::Test, language }
+            let extension =
+                name.rfind('.').filter(|&at| at > 0).map_or("", |at| &name[at..]).to_owned();
+            Metadata::File {
+                size: file.size,
+                extension,
+                is_test: file.class() == FileClass::Test,
+                language,
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-use gate_secrets::{Redactor, find, redact, redact_prose};
+use gate_secrets::{Redactor, find, redact, redact_prose, redact_source};
 use proptest::prelude::*;
 
 use crate::{noise, private_key};
@@ -20,6 +20,13 @@ proptest! {
         let (output, prose) = (redact(&text), redact_prose(&text));
         prop_assert_eq!(redact(&output), &*output);
         prop_assert_eq!(redact_prose(&prose), &*prose);
+    }
+
+    #[test]
+    fn redacted_source_keeps_its_lines(text in tricky_text()) {
+        let source = redact_source(&text);
+        prop_assert_eq!(source.split('\n').count(), text.split('\n').count());
+        prop_assert_eq!(source == text, redact_prose(&text) == text);
     }
 
     #[test]

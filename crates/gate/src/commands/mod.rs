@@ -8,6 +8,7 @@ mod follow;
 pub mod gc;
 pub mod init;
 mod input;
+pub mod memory;
 pub mod plan;
 pub mod policy;
 pub mod provider;

@@ -2,4 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod context;
+mod memory;
+mod search;
 mod support;

@@ -29,13 +29,19 @@ struct Refresh<'a> {
 impl Engine {
     /// Indexes HEAD, after waiting for any other refresh of the project. It holds up no other
     /// command: files are read outside transactions, and recorded in small ones.
-    pub fn refresh_memory(&self, caller: &Caller, project: ProjectId, force: bool) -> Result<IndexCompleted> {
+    pub fn refresh_memory(
+        &self,
+        caller: &Caller,
+        project: ProjectId,
+        force: bool,
+    ) -> Result<IndexCompleted> {
         let (repository, path) = (self.repository(project)?, self.data().memory_lease(project));
         let lease = Lease::acquire(&path).at(&path)?;
         let status = self.settle_refresh(project, &lease)?;
         let commit = repository.head().explain()?.commit;
         let is_current = status.failure.is_none()
-            && (status.completed.as_ref()).is_some_and(|it| (it.commit, it.extractor) == (commit, EXTRACTOR_VERSION));
+            && (status.completed.as_ref())
+                .is_some_and(|it| (it.commit, it.extractor) == (commit, EXTRACTOR_VERSION));
         let refresh = Refresh { engine: self, caller, project, repository, commit };
         let completed = match is_current && !force {
             true => refresh.completed(IndexMode::Unchanged, &[], &status),
@@ -62,9 +68,12 @@ impl Engine {
     /// Whoever holds the lease knows that no other refresh is alive.
     fn settle_refresh(&self, project: ProjectId, _: &Lease) -> Result<Status> {
         if let Some((mode, repository_sha)) = self.index_status(project)?.under_way {
-            let problem = Error::new(ErrorCode::MemoryStale, "The last refresh was interrupted.").into_problem();
+            let problem = Error::new(ErrorCode::MemoryStale, "The last refresh was interrupted.")
+                .into_problem();
             let failed = IndexFailed { mode, repository_sha, problem };
-            self.write(&Caller::system(Component::Recovery), |writer| writer.append(project.chain(), &[failed.into()]))?;
+            self.write(&Caller::system(Component::Recovery), |writer| {
+                writer.append(project.chain(), &[failed.into()])
+            })?;
         }
         self.index_status(project)
     }
@@ -72,15 +81,26 @@ impl Engine {
 
 impl Refresh<'_> {
     fn run(&self, status: &Status, force: bool) -> Result<IndexCompleted> {
-        let mut mode = if force || status.completed.is_none() { IndexMode::Full } else { IndexMode::Incremental };
+        let mut mode = if force || status.completed.is_none() {
+            IndexMode::Full
+        } else {
+            IndexMode::Incremental
+        };
         let outcome = Plan::new(self, status, force).and_then(|plan| {
             mode = plan.mode;
             self.record(plan)
         });
         outcome.inspect_err(|error| {
-            let failed = IndexFailed { mode, repository_sha: self.commit, problem: error.clone().into_problem() };
+            let failed = IndexFailed {
+                mode,
+                repository_sha: self.commit,
+                problem: error.clone().into_problem(),
+            };
             if let Err(error) = self.append(failed) {
-                tracing::warn!("a failed refresh of project {} was not recorded: {error}", self.project);
+                tracing::warn!(
+                    "a failed refresh of project {} was not recorded: {error}",
+                    self.project
+                );
             }
         })
     }
@@ -95,7 +115,8 @@ impl Refresh<'_> {
                 writer.append(self.project.chain(), &[event.into()])
             })
         })?;
-        let completed = self.completed(mode, &changed, &self.manifest(|manifest| Ok(manifest.status()?))?);
+        let completed =
+            self.completed(mode, &changed, &self.manifest(|manifest| Ok(manifest.status()?))?);
         self.append(completed.clone())?;
         Ok(completed)
     }
@@ -106,7 +127,11 @@ impl Refresh<'_> {
             repository_sha: self.commit,
             extractor: EXTRACTOR_VERSION,
             changed_paths: changed.iter().take(NAMED_PATHS).cloned().collect(),
-            counts: IndexCounts { files: status.files, changed_paths: changed.len() as u64, skipped: status.skipped() },
+            counts: IndexCounts {
+                files: status.files,
+                changed_paths: changed.len() as u64,
+                skipped: status.skipped(),
+            },
         }
     }
 
@@ -115,6 +140,7 @@ impl Refresh<'_> {
     }
 
     fn append(&self, event: impl Into<gate_schema::Event>) -> Result<()> {
-        self.engine.write(self.caller, |writer| writer.append(self.project.chain(), &[event.into()]))
+        self.engine
+            .write(self.caller, |writer| writer.append(self.project.chain(), &[event.into()]))
     }
 }

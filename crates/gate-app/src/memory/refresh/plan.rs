@@ -39,9 +39,11 @@ type Pairs = BTreeMap<String, Pair>;
 
 impl Plan {
     pub fn new(refresh: &Refresh, status: &Status, force: bool) -> Result<Self> {
-        let base = status.completed.as_ref().filter(|last| !force && last.extractor == EXTRACTOR_VERSION);
+        let base =
+            status.completed.as_ref().filter(|last| !force && last.extractor == EXTRACTOR_VERSION);
         // After a refresh that died, the entries are those of no commit.
-        let diff = base.filter(|_| !status.has_unpublished).map(|last| changed(refresh, last.commit));
+        let diff =
+            base.filter(|_| !status.has_unpublished).map(|last| changed(refresh, last.commit));
         let pairs = match diff.transpose()?.flatten() {
             Some(pairs) if !pairs.contains_key(IGNORE_FILE) => pairs,
             _ => all(refresh)?,
@@ -50,7 +52,11 @@ impl Plan {
         let rules_before = rules_before.map(|entry| entry.git_blob);
         let rules = pairs.get(IGNORE_FILE).map_or(Ok(rules_before), rules_in)?;
         let selector = selector(refresh, rules)?;
-        let mode = if base.is_some() && rules == rules_before { IndexMode::Incremental } else { IndexMode::Full };
+        let mode = if base.is_some() && rules == rules_before {
+            IndexMode::Incremental
+        } else {
+            IndexMode::Full
+        };
         let mut plan = Self { mode, changed: Vec::new(), known: Vec::new(), to_read: Vec::new() };
         for (path, pair) in pairs {
             plan.add(path, pair, &selector, force);
@@ -59,19 +65,30 @@ impl Plan {
     }
 
     fn add(&mut self, path: String, Pair { before, now }: Pair, selector: &Selector, force: bool) {
-        let was_indexed = before.as_ref().is_some_and(|it| matches!(it.content, Content::Indexed { .. }));
+        let was_indexed =
+            before.as_ref().is_some_and(|it| matches!(it.content, Content::Indexed { .. }));
         let Some(file) = now else {
             self.changed.extend(was_indexed.then(|| path.clone()));
             return self.known.extend(before.map(|_| Finding::Removed(path)));
         };
-        let same = before.filter(|it| (it.git_blob, it.extractor) == (file.blob, EXTRACTOR_VERSION));
+        let same =
+            before.filter(|it| (it.git_blob, it.extractor) == (file.blob, EXTRACTOR_VERSION));
         let recorded = same.map(|entry| entry.content);
         if let Some(reason) = skip(&path, &file, selector) {
             if recorded != Some(Content::Skipped(reason)) {
                 self.changed.extend(was_indexed.then(|| path.clone()));
-                self.known.push(Finding::Skipped(SkippedFile { path, git_blob: file.blob, reason }));
+                self.known.push(Finding::Skipped(SkippedFile {
+                    path,
+                    git_blob: file.blob,
+                    reason,
+                }));
             }
-        } else if force || !matches!(recorded, Some(Content::Indexed { .. } | Content::Skipped(SkipReason::Binary))) {
+        } else if force
+            || !matches!(
+                recorded,
+                Some(Content::Indexed { .. } | Content::Skipped(SkipReason::Binary))
+            )
+        {
             self.changed.push(path.clone());
             self.to_read.push(ToRead { path, git_blob: file.blob, recorded });
         }
@@ -80,7 +97,9 @@ impl Plan {
 
 /// `None` if git cannot compare the two commits cheaply.
 fn changed(refresh: &Refresh, base: ObjectId) -> Result<Option<Pairs>> {
-    let Some(files) = refresh.repository.changed_files(base, refresh.commit) else { return Ok(None) };
+    let Some(files) = refresh.repository.changed_files(base, refresh.commit) else {
+        return Ok(None);
+    };
     check_count(files.len())?;
     refresh.manifest(|manifest| {
         let pair = |(path, now)| {
@@ -120,7 +139,9 @@ fn name(path: &BytePath) -> String {
 
 fn rules_in(pair: &Pair) -> Result<Option<ObjectId>> {
     match &pair.now {
-        Some(file) if file.mode == FileMode::Symlink => Err(bad_rules(format!("{IGNORE_FILE} is a symbolic link."))),
+        Some(file) if file.mode == FileMode::Symlink => {
+            Err(bad_rules(format!("{IGNORE_FILE} is a symbolic link.")))
+        }
         Some(file) if file.size > MAX_FILE_BYTES => {
             Err(bad_rules(format!("{IGNORE_FILE} is larger than {MAX_FILE_BYTES} bytes.")))
         }
@@ -129,7 +150,8 @@ fn rules_in(pair: &Pair) -> Result<Option<ObjectId>> {
 }
 
 fn selector(refresh: &Refresh, rules: Option<ObjectId>) -> Result<Selector> {
-    let text = rules.map(|blob| refresh.repository.blob_reader()?.read(blob)).transpose().explain()?;
+    let text =
+        rules.map(|blob| refresh.repository.blob_reader()?.read(blob)).transpose().explain()?;
     Selector::new(&text.unwrap_or_default()).map_err(|error| bad_rules(error.to_string()))
 }
 

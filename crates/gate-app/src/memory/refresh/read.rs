@@ -117,7 +117,8 @@ fn read(blobs: &mut BlobReader, file: &ToRead) -> Result<Option<Finding>> {
     // The facts are of the redacted text, so that they hold no secret and their offsets fit it.
     let source = String::from_utf8_lossy(&bytes);
     let source = gate_secrets::redact_source(&source);
-    let facts = Language::of_path(&path).map(|language| Blob::new(&extract(language, source.as_bytes()).encode()));
+    let facts = Language::of_path(&path)
+        .map(|language| Blob::new(&extract(language, source.as_bytes()).encode()));
     let text = Blob::new(source.as_bytes());
     let indexed = IndexedFile {
         path,
@@ -127,6 +128,7 @@ fn read(blobs: &mut BlobReader, file: &ToRead) -> Result<Option<Finding>> {
         text: text.hash(),
         facts: facts.as_ref().map(Blob::hash),
     };
-    let is_news = file.recorded != Some(Content::Indexed { text: indexed.text, facts: indexed.facts });
+    let is_news =
+        file.recorded != Some(Content::Indexed { text: indexed.text, facts: indexed.facts });
     Ok(is_news.then(|| Finding::Indexed(indexed, [text].into_iter().chain(facts).collect())))
 }
