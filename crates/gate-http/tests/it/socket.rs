@@ -1,6 +1,6 @@
 //! The WebSocket.
 
-use std::net::TcpStream;
+use std::{net::TcpStream, time::Instant};
 
 use gate_log::Blob;
 use gate_schema::{
@@ -28,13 +28,19 @@ impl Socket {
 
     /// The next message that is no heartbeat. A close is given as JSON too.
     fn next(&mut self) -> Value {
-        let message = match self.0.read().unwrap() {
-            Message::Close(Some(frame)) => {
-                json!({ "closed": u16::from(frame.code), "reason": *frame.reason })
+        let started = Instant::now();
+        while started.elapsed() < PATIENCE {
+            let message = match self.0.read().unwrap() {
+                Message::Close(Some(frame)) => {
+                    json!({ "closed": u16::from(frame.code), "reason": *frame.reason })
+                }
+                message => serde_json::from_str(message.to_text().unwrap()).unwrap(),
+            };
+            if message["type"] != "heartbeat" {
+                return message;
             }
-            message => serde_json::from_str(message.to_text().unwrap()).unwrap(),
-        };
-        if message["type"] == "heartbeat" { self.next() } else { message }
+        }
+        panic!("only heartbeats came");
     }
 
     fn until(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
@@ -79,9 +85,8 @@ fn a_slow_client_gets_every_missed_event_and_then_another_processs_writes() {
     assert_eq!(live["event"]["payload"]["stage"], "maintenance");
 }
 
-#[test]
-fn output_is_activity_only_while_it_is_live() {
-    let gate = Gate::new();
+/// A run that has no supervisor.
+fn record_run(gate: &Gate) -> RunId {
     gate.api("PUT", "/projects/1/timeline").json(&graph(1)).expect(200);
     let run_id = RunId(Uuid::new_v4());
     let started = RunStarted {
@@ -97,7 +102,23 @@ fn output_is_activity_only_while_it_is_live() {
         attempt: 0,
         builds_on: vec![],
     };
-    append(&gate, &[], vec![started.into()]);
+    append(gate, &[], vec![started.into()]);
+    run_id
+}
+
+#[test]
+fn the_server_settles_a_dead_run_unasked() {
+    let gate = Gate::new();
+    let run_id = record_run(&gate);
+    let mut socket = Socket::connect(&gate, REVIEWER, "projectId=1");
+    let settled = socket.until(|message| message["event"]["type"] == "agent.run.interrupted");
+    assert_eq!(settled["event"]["payload"]["runId"], json!(run_id));
+}
+
+#[test]
+fn output_is_activity_only_while_it_is_live() {
+    let gate = Gate::new();
+    let run_id = record_run(&gate);
     let say = |text| {
         let entries = vec![TranscriptEntry::new(EntryKind::Raw, Stream::Stderr, text)];
         let blob = Blob::new(&gate_log_core::encode(&entries).unwrap());
