@@ -11,7 +11,7 @@ use gate_git::Repository;
 use gate_log::{Log, OpenOptions, Progress, Snapshot};
 use gate_log_core::{ChainId, Projection};
 use gate_projection_installation::{Installation, Registration};
-use gate_schema::{Actor, Component, Error, Event, ProjectId, Result, RunId, Timestamp};
+use gate_schema::{Actor, Component, Error, ErrorCode, Event, ProjectId, Result, RunId, Timestamp};
 use uuid::Uuid;
 
 use crate::{DataDir, Explain, errors::Failure, views::View};
@@ -119,7 +119,16 @@ impl Engine {
     }
 
     pub fn snapshot<T>(&self, read: impl FnOnce(&Snapshot<Event>) -> Result<T>) -> Result<T> {
-        self.log.read(|snapshot| read(snapshot).map_err(Failure)).map_err(|failure| failure.0)
+        let read = |snapshot: &Snapshot<Event>| {
+            read(snapshot).map_err(|error| match error.code {
+                // Rows that a newer Gate has changed cannot be read either, but are not damaged.
+                ErrorCode::StoreDamaged => {
+                    snapshot.digests_of(&[]).err().map_or(Failure(error), Failure::from)
+                }
+                _ => Failure(error),
+            })
+        };
+        self.log.read(read).map_err(|failure| failure.0)
     }
 
     pub fn installation<T>(&self, read: impl FnOnce(Installation) -> Result<T>) -> Result<T> {
