@@ -280,10 +280,10 @@ impl Narrator<'_> {
         if !decided.comments.is_empty() {
             text += &format!(", leaving {}", count(decided.comments.len() as u64, "comment"));
         }
-        if !decided.note.is_empty() {
-            text += &format!(": {}", quote(&decided.note));
+        match decided.note.as_str() {
+            "" => story(tone, text + "."),
+            note => story(tone, format!("{text}: {}", quote(note))),
         }
-        story(tone, text + ".")
     }
 
     fn key(&self, id: &NodeId) -> String {

@@ -41,7 +41,7 @@ pub fn replay(
     visit: impl FnMut(&StoredEvent<Event>, &dyn Rows),
     progress: impl FnMut(Progress),
 ) -> Result<Outcome> {
-    let replay = log.replay(options, visit, progress).explain()?;
+    let replay = log.replay(options, visit, thinned(progress)).explain()?;
     let mut differing = Vec::new();
     let mut state = None;
     if options.until.is_none() {
@@ -80,8 +80,9 @@ fn state_of(
 pub fn rebuild(
     log: &Log<Event>,
     names: &[&str],
-    mut progress: impl FnMut(Progress),
+    progress: impl FnMut(Progress),
 ) -> Result<Outcome> {
+    let mut progress = thinned(progress);
     let rebuilt = log.rebuild(names, |reached| {
         progress(reached);
         ControlFlow::Continue(())
@@ -96,4 +97,13 @@ pub fn rebuild(
         log.read(|now| Ok::<_, LogError>((now.position()?, now.digests()?))).explain()?;
     projections.retain(|name, _| names.is_empty() || names.contains(name));
     Ok(Outcome { ok: true, events, projections, differing: Vec::new(), state: None })
+}
+
+/// Drawing progress for every event would slow a long replay.
+fn thinned(mut progress: impl FnMut(Progress)) -> impl FnMut(Progress) {
+    move |reached| {
+        if reached.done.is_multiple_of(256) {
+            progress(reached);
+        }
+    }
 }

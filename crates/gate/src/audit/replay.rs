@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode};
 use gate_app::{
     DataDir, Engine, Explain,
     audit::{self, Outcome, Weight, narrate},
-    views::{StatusView, StepStatus},
+    views::StatusView,
 };
 use gate_log::{Log, ReplayOptions, StoredEvent, Until};
 use gate_log_core::{ChainId, Rows};
@@ -18,7 +18,8 @@ use super::{
 };
 use crate::{
     context::Context,
-    out::{self, Activity, Line, bold, count, dim, green, red, say},
+    out::{self, Activity, bold, count, dim, green, red, say},
+    report,
 };
 
 #[derive(clap::Args)]
@@ -38,9 +39,8 @@ impl Replay {
         if !context.json {
             source.report(&found);
         } else if !sound {
-            out::json(
-                &json!({ "ok": false, "events": 0, "projections": {}, "faults": verify::faults(&found) }),
-            );
+            let faults = verify::faults(&found);
+            out::json(&json!({ "ok": false, "events": 0, "projections": {}, "faults": faults }));
         }
         if !sound {
             return Ok(ExitCode::FAILURE);
@@ -122,9 +122,9 @@ impl Replay {
     fn report(&self, outcome: &Outcome) {
         say![];
         let replayed = format!("Replayed {}. ", count(outcome.events, "event"));
-        let is_export_or_past = self.file.is_some() || self.until.is_some();
+        let has_nothing_live = self.file.is_some() || self.until.is_some();
         if let Some(state) = &outcome.state {
-            print_state(state);
+            print_state(state.clone());
         } else if !outcome.ok {
             let names = outcome.differing.join(", ");
             say![replayed, red(format!("These read models differ from the log: {names}.")).bold()];
@@ -133,7 +133,7 @@ impl Replay {
                 &format!("gate rebuild-projections {}", outcome.differing.join(" ")),
                 &format!("derive them from the log again{after}"),
             );
-        } else if is_export_or_past {
+        } else if has_nothing_live {
             say![replayed.trim_end()];
         } else {
             say![replayed, green("The live read models are exactly what the log gives.")];
@@ -141,26 +141,12 @@ impl Replay {
     }
 }
 
-fn print_state(state: &StatusView) {
-    say![bold(&state.project.name), format!(" as of sequence {}:", state.project.last_sequence)];
-    if state.steps.is_empty() {
-        say![if state.proposed_draft.is_some() {
-            "  A draft waited to be accepted."
-        } else {
-            "  It had no steps."
-        }];
-    }
-    let row = |StepStatus { step, gates, runs, .. }: &StepStatus| -> Vec<Line> {
-        let passed = gates.iter().filter(|gate| gate.status.is_satisfied()).count();
-        vec![
-            bold(&step.node.key),
-            step.status.as_str().into(),
-            step.node.title.as_str().into(),
-            format!("{passed} of {}", count(gates.len(), "gate")).into(),
-            dim(runs.last().map_or("", |run| &run.summary)),
-        ]
-    };
-    out::print(&out::table("  ", state.steps.iter().map(row)));
+fn print_state(mut state: StatusView) {
+    say![bold(format!("The project as of sequence {}", state.project.last_sequence))];
+    say![];
+    // Whether this machine may run its commands is no part of its history.
+    state.project.policy_confirmed = true;
+    out::print(&report::status::lines(&state));
 }
 
 #[derive(clap::Args)]

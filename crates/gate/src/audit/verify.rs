@@ -88,9 +88,13 @@ impl Verify {
         let ok = found.faults.is_empty();
         if context.json {
             let Verification { chains, events, blobs, .. } = found;
-            out::json(
-                &json!({ "ok": ok, "chains": chains, "events": events, "blobs": blobs, "faults": faults(&found) }),
-            );
+            out::json(&json!({
+                "ok": ok,
+                "chains": chains,
+                "events": events,
+                "blobs": blobs,
+                "faults": faults(&found),
+            }));
         } else {
             source.report(&found);
             if ok {
@@ -106,7 +110,10 @@ impl Verify {
 }
 
 pub fn faults(found: &Verification) -> Value {
-    let listed = |Fault { chain, sequence, position, what }: &Fault| json!({ "chain": chain, "sequence": sequence, "position": position, "message": what });
+    let listed = |fault: &Fault| {
+        let Fault { chain, sequence, position, what } = fault;
+        json!({ "chain": chain, "sequence": sequence, "position": position, "message": what })
+    };
     found.faults.iter().map(listed).collect()
 }
 
