@@ -75,6 +75,13 @@ pub fn complete(state: State, work: Work) -> Result<Vec<Event>> {
     Ok(vec![NodeTransitioned { node_id, from, to: NodeStatus::Complete, work: Some(work) }.into()])
 }
 
+/// A start that failed before any agent ran leaves the step to be started again.
+pub fn unstart(state: State, step: &NodeId) -> Result<Vec<Event>> {
+    let (from, to) = (state.step_status(step)?, NodeStatus::Planned);
+    let moved = NodeTransitioned { node_id: step.clone(), from, to, work: None };
+    Ok(if from == NodeStatus::Failed { vec![moved.into()] } else { vec![] })
+}
+
 /// Records why the scheduler could not start a step, unless that is already known.
 pub fn hold(state: State, step: &NodeId, problem: Problem) -> Result<Vec<Event>> {
     let progress = state.timeline().progress(step)?;
@@ -85,7 +92,8 @@ pub fn hold(state: State, step: &NodeId, problem: Problem) -> Result<Vec<Event>>
     }
     let mut events = Vec::new();
     let (from, to) = (progress.status, NodeStatus::Blocked);
-    if problem.code == ErrorCode::DependencyConflict && from != to {
+    let was_waiting = matches!(from, NodeStatus::Planned | NodeStatus::Ready);
+    if problem.code == ErrorCode::DependencyConflict && was_waiting {
         events.push(NodeTransitioned { node_id: step.clone(), from, to, work: None }.into());
     }
     events.push(NodeHeld { node_id: step.clone(), problem }.into());

@@ -31,7 +31,7 @@ pub struct Launch<'a> {
 }
 
 enum Plan {
-    New { start: Start, commit: ObjectId, builds_on: Vec<Work> },
+    New { start: Start, commit: ObjectId, builds_on: Vec<Work>, requested: bool },
     Resume { previous: RunId, reason: RunReason, _worktree: Lease },
 }
 
@@ -56,7 +56,8 @@ impl<'a> Launch<'a> {
         }
         let commit = start_commit(&repository, &policy, base, &startable)?;
         let leases = start.attempts.iter().map(|_| new_lease(engine)).collect::<Result<_>>()?;
-        let plan = Plan::New { start, commit, builds_on: startable.builds_on };
+        let requested = !matches!(actor, Actor::System(_));
+        let plan = Plan::New { start, commit, builds_on: startable.builds_on, requested };
         Ok(Self { engine, project, repository, leases, plan })
     }
 
@@ -104,7 +105,7 @@ impl<'a> Launch<'a> {
     /// The rules are asked again, since the timeline may have changed during preflight.
     pub(super) fn intent(&self, state: State, actor: &Actor) -> Result<Vec<Event>> {
         match &self.plan {
-            Plan::New { start, commit, builds_on } => {
+            Plan::New { start, commit, builds_on, .. } => {
                 let place = |run| (run, BytePath::from(self.engine.data().worktree(run).as_path()));
                 let runs = self.runs().map(place).collect();
                 start::start(
@@ -180,8 +181,13 @@ impl<'a> Launch<'a> {
         self.engine.write(&Caller::system(Component::Scheduler), |writer| {
             let failed = Outcome::Failed(error.clone().into_problem());
             writer
-                .decide(self.project, |state, _| gate_domain::run::end(state, run.id(), failed))
-                .map(drop)
+                .decide(self.project, |state, _| gate_domain::run::end(state, run.id(), failed))?;
+            // The scheduler would only try again, and fail again.
+            if matches!(self.plan, Plan::New { requested: true, .. }) {
+                let step = &run.started.node_id;
+                writer.decide(self.project, |state, _| gate_domain::nodes::unstart(state, step))?;
+            }
+            Ok(())
         })
     }
 }

@@ -49,7 +49,7 @@ pub fn kept_by_a_draft(state: State) -> Result<Vec<Node>> {
 /// The timeline that a provider's answer would make, or why it makes none.
 pub fn draft_graph(state: State, input: &GraphInput, new_id: NewId) -> Result<Graph> {
     let old = state.timeline().graph()?;
-    let mut graph = validate(input, &Graph::default(), new_id)?;
+    let mut graph = validate(input, &old, new_id)?;
     if !graph.nodes.iter().any(|node| node.kind == NodeKind::Step) {
         return Err(Error::invalid("nodes", "a draft needs at least one milestone and one step"));
     }
@@ -59,10 +59,12 @@ pub fn draft_graph(state: State, input: &GraphInput, new_id: NewId) -> Result<Gr
     if let Some(unknown) = named.find(|name| !checks.keys().any(|known| **known == ***name)) {
         return Err(Error::invalid("gates", format!("the project has no check named {unknown}")));
     }
+    let kept = kept_by_a_draft(state)?;
     for node in &mut graph.nodes {
         node.locked = false;
-        if let Some(old) = old.nodes.iter().find(|old| old.id == node.id) {
-            guard::refuse_altered_work(state, old, Some(node))?;
+        if kept.iter().any(|kept| kept.id == node.id && !guard::is_same_work(kept, node)) {
+            let message = format!("the id {} belongs to work that stays in the timeline", node.id);
+            return Err(Error::invalid("nodes", message).hint("Give the new node another id."));
         }
     }
     keep(&mut graph, &old, |node| stays(state, node))?;
@@ -80,7 +82,18 @@ pub fn accept_draft(state: State, actor: &Actor, id: DraftId) -> Result<Vec<Even
     }
     let mut graph = draft.proposed.graph;
     graph.gates.retain(|gate| !gate.is_derived());
-    install(state, actor, &state.timeline().graph()?, graph, Some(id))
+    // The work that stays may have been given gates, or unlocked, since the draft was made.
+    let old = state.timeline().graph()?;
+    for kept in kept_by_a_draft(state)? {
+        let same = |node: &&mut Node| node.id == kept.id && guard::is_same_work(&kept, node);
+        let Some(node) = graph.nodes.iter_mut().find(same) else { continue };
+        for gate in old.gates.iter().filter(|gate| gate.node_id == kept.id && !gate.is_derived()) {
+            graph.gates.retain(|drafted| drafted.id != gate.id);
+            graph.gates.push(gate.clone());
+        }
+        *node = kept;
+    }
+    install(state, actor, &old, graph, Some(id))
 }
 
 fn stays(state: State, node: &Node) -> Result<bool> {

@@ -45,13 +45,14 @@ pub fn is_protected(node: &Node, status: NodeStatus) -> bool {
     node.locked || matches!(status, NodeStatus::Running | NodeStatus::Review | NodeStatus::Approved)
 }
 
+pub fn is_same_work(old: &Node, new: &Node) -> bool {
+    new.title == old.title && new.parent_id == old.parent_id && new.kind == old.kind
+}
+
 pub fn refuse_altered_work(state: State, old: &Node, new: Option<&Node>) -> Result<()> {
     let status = state.step_status(&old.id)?;
-    let same = |new: &Node| {
-        new.title == old.title && new.parent_id == old.parent_id && new.kind == old.kind
-    };
     let (code, why) = match new {
-        Some(new) if same(new) => return Ok(()),
+        Some(new) if is_same_work(old, new) => return Ok(()),
         _ if old.locked => (ErrorCode::LockedNodeConflict, "is locked".to_owned()),
         _ if is_protected(old, status) => {
             (ErrorCode::ActiveNodeConflict, format!("has status {status}"))
@@ -73,10 +74,10 @@ pub fn refuse_altered_work(state: State, old: &Node, new: Option<&Node>) -> Resu
 /// gates of a step that has run, whoever wrote them: that would undo a failing check.
 pub fn refuse_weakening(state: State, old: &Graph, new: &Graph) -> Result<()> {
     let gates: BTreeMap<_, _> = new.gates.iter().map(|gate| (&gate.id, gate)).collect();
-    for gate in old.gates.iter().filter(|gate| !gate.implicit) {
+    for gate in &old.gates {
         let why = match gates.get(&gate.id) {
             Some(new) if is_as_strong(new, gate) => continue,
-            _ if gate.accepted => "a person accepted",
+            _ if gate.accepted && !gate.implicit => "a person accepted",
             _ if state.runs().has_run(&gate.node_id)? => "guards a step that has run",
             _ => continue,
         };
