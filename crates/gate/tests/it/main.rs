@@ -2,4 +2,9 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod audit;
+mod cli;
+mod fixtures;
+mod overnight;
 mod support;
+mod writers;
