@@ -259,7 +259,7 @@ fn passes(
     run: (&Run, &Observed),
 ) -> Result<Vec<(Gate, Decision, Option<EvidenceId>)>> {
     let (policy, whole_step) = (state.policy()?, matches!(target, Target::Step(_)));
-    let mut passes = Vec::new();
+    let (mut passes, mut waived) = (Vec::new(), None);
     for gate in gates {
         let assessed = gates::assess(state, &policy, &gate, Some(run))?;
         let already_waived =
@@ -267,7 +267,11 @@ fn passes(
         let decision = match assessed.shortfall {
             None if whole_step => Decision::Approved,
             None => asked,
-            Some(_) if whole_step && (!gate.blocking || already_waived) => continue,
+            Some(_) if whole_step && !gate.blocking => continue,
+            Some(_) if whole_step && already_waived => {
+                waived = Some((gate, Decision::Waived, None));
+                continue;
+            }
             Some(_) if asked == Decision::Waived => Decision::Waived,
             Some(shortfall) => return Err(shortfall),
         };
@@ -278,7 +282,8 @@ fn passes(
             assessed.evidence.filter(|_| fresh).map(|entry| entry.event.id),
         ));
     }
-    Ok(passes)
+    // Only a decision moves the step, so with nothing else to decide, a waiver is confirmed.
+    Ok(if passes.is_empty() { Vec::from_iter(waived) } else { passes })
 }
 
 /// One rejection is enough for a step. It goes on a blocking gate whose check failed, if any.
@@ -309,7 +314,9 @@ fn wants_follow_up(state: State, verdict: &Verdict) -> Result<bool> {
     let by_default =
         !verdict.comments.is_empty() || switches.follow_up_rejections && !verdict.note.is_empty();
     Ok(verdict.follow_up.unwrap_or(by_default)
-        && (switches.start_on_request || switches.start_when_ready))
+        && (switches.start_on_request
+            || switches.start_when_ready
+            || switches.follow_up_rejections))
 }
 
 fn stale(

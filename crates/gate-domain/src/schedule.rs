@@ -59,9 +59,11 @@ pub fn ready(state: State, actor: &Actor) -> Result<Vec<Start>> {
         let waiting = match progress.status {
             NodeStatus::Planned | NodeStatus::Ready => true,
             // Blocked by a conflict that may have been resolved, and not by a person or a crash.
-            NodeStatus::Blocked => {
-                progress.hold.is_some_and(|hold| hold.code == ErrorCode::DependencyConflict)
-            }
+            NodeStatus::Blocked => match progress.hold {
+                Some(hold) if hold.code == ErrorCode::DependencyConflict => true,
+                // Whatever stopped a later try took the conflict's place.
+                hold => hold.is_some() && !state.runs().has_run(&step.node.id)?,
+            },
             _ => false,
         };
         if !waiting {

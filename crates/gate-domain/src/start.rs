@@ -4,12 +4,12 @@ use gate_projection_runs::Run;
 use gate_projection_timeline::Linked;
 use gate_schema::{
     Actor, AgentEdits, BytePath, Component, Error, ErrorCode, Event, GateType, Limits, NodeId,
-    NodeStatus, ObjectId, Policy, Result, RunId, RunReason, RunStatus, Usage, Usd, Work,
+    NodeStatus, ObjectId, Policy, Result, RunId, RunReason, RunStatus, Switches, Usage, Usd, Work,
     events::RunStarted, some_of,
 };
 use serde_json::json;
 
-use crate::{State, consequences::status_from_runs, gates};
+use crate::{State, consequences::status_from_runs, evidence::Observed, gates};
 
 /// A request for runs in new worktrees.
 #[derive(Clone, Debug)]
@@ -233,9 +233,11 @@ fn checked_work(state: State, policy: &Policy, step: &Linked) -> Result<Option<W
     }
     let mut passed = 0;
     for gate in gates.iter().filter(|gate| gate.blocking && gates::needs_check(policy, gate)) {
-        match state.review().standing(&gate.id, Some(run.id()))?.verified {
-            Some(evidence) if !evidence.event.failed() => passed += 1,
-            _ => return Ok(None),
+        match gates::assess(state, policy, gate, Some((run, &Observed::as_recorded(run))))?
+            .shortfall
+        {
+            None => passed += 1,
+            Some(_) => return Ok(None),
         }
     }
     let work = Work { node_id: step.node.id.clone(), run_id: run.id(), commit: run.head_sha };
@@ -246,7 +248,8 @@ fn checked_work(state: State, policy: &Policy, step: &Linked) -> Result<Option<W
 fn permit(state: State, actor: &Actor, policy: &Policy, step: &Linked, count: usize) -> Result<()> {
     let (switches, settings) = (policy.switches(), &policy.settings);
     let by_gate = matches!(actor, Actor::System(Component::Scheduler | Component::Supervisor));
-    if !(switches.start_on_request || by_gate && switches.start_when_ready) {
+    // Which switch covers what Gate starts is for the scheduler to say.
+    if !(switches.start_on_request || by_gate && switches != Switches::default()) {
         let message = format!(
             "At interaction level {}, nothing starts on request.",
             policy.interaction_level

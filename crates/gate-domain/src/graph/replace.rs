@@ -57,6 +57,7 @@ pub(super) fn install(
         new.gates.iter_mut().for_each(|gate| gate.accepted = true);
         new.nodes.iter_mut().for_each(|node| node.agent_edit = None);
     } else {
+        keep_implicit_gates(state, old, &mut new)?;
         guard::refuse_weakening(state, old, &new)?;
         mark_agent_edits(old, &mut new);
     }
@@ -116,6 +117,17 @@ pub(super) fn keep(
     cycle::refuse(&new.nodes, &new.edges)
 }
 
+/// A blocking gate displaces the implicit one. Once a step has run, that may hold a rejection.
+fn keep_implicit_gates(state: State, old: &Graph, new: &mut Graph) -> Result<()> {
+    let ids: BTreeSet<_> = new.gates.iter().map(|gate| gate.id.clone()).collect();
+    for gate in old.gates.iter().filter(|gate| gate.implicit && !ids.contains(&gate.id)) {
+        if state.runs().has_run(&gate.node_id)? {
+            new.gates.push(gate.clone());
+        }
+    }
+    Ok(())
+}
+
 /// Marks each node whose own fields, prerequisites or gates differ, and keeps earlier marks.
 fn mark_agent_edits(old: &Graph, new: &mut Graph) {
     let old_gates: BTreeMap<_, _> = old.gates.iter().map(|gate| (&gate.id, gate)).collect();
@@ -134,6 +146,14 @@ fn mark_agent_edits(old: &Graph, new: &mut Graph) {
         graph.edges.iter().map(|e| (e.from_node_id.clone(), e.to_node_id.clone())).collect()
     };
     changed.extend(ends(old).symmetric_difference(&ends(new)).map(|(_, to)| to.clone()));
+    // What waits for a milestone waits for less once a step has left it.
+    let new_nodes = by_id(new);
+    let has_left =
+        |old: &&Node| new_nodes.get(&old.id).is_none_or(|n| n.parent_id != old.parent_id);
+    let thinned: BTreeSet<_> =
+        old.nodes.iter().filter(has_left).flat_map(|n| &n.parent_id).collect();
+    let freed = old.edges.iter().filter(|edge| thinned.contains(&edge.from_node_id));
+    changed.extend(freed.map(|edge| edge.to_node_id.clone()));
 
     let old_nodes = by_id(old);
     for node in &mut new.nodes {
