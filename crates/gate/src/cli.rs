@@ -119,7 +119,10 @@ pub fn run(args: &[OsString]) -> ExitCode {
     });
     out::lost().map_or(code, |error| {
         let lost = Error::internal(format!("The output could not be written: {error}."));
-        out::fail(&lost.hint("The command itself was carried out. Send its output elsewhere."), false)
+        out::fail(
+            &lost.hint("The command itself was carried out. Send its output elsewhere."),
+            false,
+        )
     })
 }
 

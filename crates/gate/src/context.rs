@@ -39,8 +39,13 @@ impl Context {
     /// Where the store is, or would be.
     pub fn data(&self) -> Result<DataDir> {
         if run_socket().is_some() {
-            return Err(Error::new(ErrorCode::Forbidden, "This command does not work inside a run.")
-                .hint("Use Gate's MCP tools, or `gate call`. `gate call --list` names the operations."));
+            return Err(Error::new(
+                ErrorCode::Forbidden,
+                "This command does not work inside a run.",
+            )
+            .hint(
+                "Use Gate's MCP tools, or `gate call`. `gate call --list` names the operations.",
+            ));
         }
         DataDir::from_env()
     }
@@ -68,7 +73,8 @@ impl Context {
         }
         let mut bar = None;
         let engine = Engine::open(&self.data()?, |progress| {
-            bar.get_or_insert_with(|| out::Activity::bar("Rebuilding read models")).advance(progress);
+            bar.get_or_insert_with(|| out::Activity::bar("Rebuilding read models"))
+                .advance(progress);
         })?;
         Ok(self.engine.get_or_init(|| engine))
     }
@@ -95,7 +101,8 @@ impl Context {
 
     /// Lets a store in which no reviewer has acted take `GATE_REVIEWER_TOKEN`.
     pub fn enrol(&self) -> Result<()> {
-        reviewer_token().map_or(Ok(()), |token| self.engine_or_create()?.enrol_first_reviewer(&token, CLIENT))
+        reviewer_token()
+            .map_or(Ok(()), |token| self.engine_or_create()?.enrol_first_reviewer(&token, CLIENT))
     }
 
     /// The holder of `GATE_REVIEWER_TOKEN` if that is set, else an agent.
@@ -123,8 +130,11 @@ impl Context {
         if reviewer_token().is_some() || terminal::is_present() {
             return Ok(());
         }
-        Err(Error::new(ErrorCode::Unauthenticated, "Only a reviewer may do this, and there is no terminal to ask on.")
-            .hint("Run it on a terminal, or set GATE_REVIEWER_TOKEN to a reviewer's token."))
+        Err(Error::new(
+            ErrorCode::Unauthenticated,
+            "Only a reviewer may do this, and there is no terminal to ask on.",
+        )
+        .hint("Run it on a terminal, or set GATE_REVIEWER_TOKEN to a reviewer's token."))
     }
 
     /// Proves a reviewer: by the token, or by showing `what` and asking `question` on the terminal.
@@ -155,7 +165,12 @@ impl Context {
     }
 
     /// As [`Self::call`], with a spinner that says what it is `doing`.
-    pub fn call_slowly<O: DeserializeOwned>(&self, doing: &str, operation: &str, input: Value) -> Result<O> {
+    pub fn call_slowly<O: DeserializeOwned>(
+        &self,
+        doing: &str,
+        operation: &str,
+        input: Value,
+    ) -> Result<O> {
         self.escalating(|caller| {
             let _spinner = out::Activity::spinner(doing);
             self.call_as(caller, operation, input.clone())
@@ -173,7 +188,12 @@ impl Context {
     }
 
     /// Adds the project and a fresh idempotency key, where the operation takes them.
-    pub fn call_as<O: DeserializeOwned>(&self, caller: &Caller, operation: &str, mut input: Value) -> Result<O> {
+    pub fn call_as<O: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        operation: &str,
+        mut input: Value,
+    ) -> Result<O> {
         let declared = catalogue::find(operation)?;
         if declared.scope == Scope::Project {
             input[catalogue::PROJECT_ID] = self.project()?.0.get().into();
@@ -184,7 +204,8 @@ impl Context {
             caller = caller.correlated(format!("{CLIENT}:{key}"));
             input[catalogue::IDEMPOTENCY_KEY] = key.into();
         }
-        serde_json::from_value(self.engine()?.call(&caller, operation, input)?).map_err(Error::internal)
+        serde_json::from_value(self.engine()?.call(&caller, operation, input)?)
+            .map_err(Error::internal)
     }
 
     /// Prints `value` as JSON under `--json`, and through `for_people` otherwise.
@@ -195,8 +216,11 @@ impl Context {
 
 fn confirmed(answer: bool) -> Result<Caller> {
     if !answer {
-        return Err(Error::new(ErrorCode::HumanReviewRequired, "Not confirmed, so nothing was changed.")
-            .hint("Run it again, and answer `y`."));
+        return Err(Error::new(
+            ErrorCode::HumanReviewRequired,
+            "Not confirmed, so nothing was changed.",
+        )
+        .hint("Run it again, and answer `y`."));
     }
     Ok(Caller::new(Actor::Reviewer { name: terminal::login(), proof: Proof::Terminal }, CLIENT))
 }

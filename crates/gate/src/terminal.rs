@@ -18,7 +18,8 @@ pub fn is_present() -> bool {
 /// The name under which the person's decisions are recorded.
 pub fn login() -> String {
     let named = ["LOGNAME", "USER"].into_iter().filter_map(|name| std::env::var(name).ok());
-    let named = named.map(|name| out::clean(name.trim())).find(|name| (1..=80).contains(&name.len()));
+    let named =
+        named.map(|name| out::clean(name.trim())).find(|name| (1..=80).contains(&name.len()));
     named.unwrap_or_else(|| format!("uid-{}", rustix::process::getuid().as_raw()))
 }
 
@@ -36,7 +37,8 @@ pub fn choose<'a>(question: &str, choices: &[&'a str], default: &'a str) -> Resu
         let word = if choices.len() == 2 { &choice[..1] } else { choice };
         if *choice == default { word[..1].to_uppercase() + &word[1..] } else { word.to_owned() }
     });
-    let prompt = spans![bold(question), dim(format!(" [{}] ", shown.collect::<Vec<_>>().join("/")))];
+    let prompt =
+        spans![bold(question), dim(format!(" [{}] ", shown.collect::<Vec<_>>().join("/")))];
     loop {
         let answer = read(&prompt)?.to_lowercase();
         match choices.iter().find(|choice| answer == **choice || answer == choice[..1]) {
@@ -60,13 +62,17 @@ fn read(prompt: &Line) -> Result<String> {
         return Ok(answer.trim().to_owned());
     }
     write("\n");
-    Err(Error::new(ErrorCode::HumanReviewRequired, "No answer was given.").hint("Run it again, and answer the question."))
+    Err(Error::new(ErrorCode::HumanReviewRequired, "No answer was given.")
+        .hint("Run it again, and answer the question."))
 }
 
 /// A question goes to the terminal that answers it, wherever the output was sent.
 fn write(text: &str) {
     let to_terminal = io::stdin().as_fd().try_clone_to_owned().map(File::from);
-    if to_terminal.and_then(|terminal| AutoStream::auto(terminal).write_all(text.as_bytes())).is_err() {
+    if to_terminal
+        .and_then(|terminal| AutoStream::auto(terminal).write_all(text.as_bytes()))
+        .is_err()
+    {
         // The terminal was opened only for reading. If stderr fails too, nothing is left to try.
         let _ = anstream::stderr().write_all(text.as_bytes());
     }

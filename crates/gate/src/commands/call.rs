@@ -72,10 +72,14 @@ impl Call {
 }
 
 fn fill_in(context: &Context, operation: &Operation, input: &mut Value) -> Result<()> {
-    let fields = input.as_object_mut().ok_or_else(|| Error::invalid("", "The input must be a JSON object."))?;
+    let fields = input
+        .as_object_mut()
+        .ok_or_else(|| Error::invalid("", "The input must be a JSON object."))?;
     if operation.scope == Scope::Project && !fields.contains_key(PROJECT_ID) {
         let project = match context::run_socket() {
-            Some(_) => context.named_project.or_else(|| std::env::var(PROJECT_VARIABLE).ok()?.parse().ok()),
+            Some(_) => {
+                context.named_project.or_else(|| std::env::var(PROJECT_VARIABLE).ok()?.parse().ok())
+            }
             None => context.project_if_any()?,
         };
         fields.extend(project.map(|id| (PROJECT_ID.to_owned(), json!(id))));
@@ -91,7 +95,10 @@ fn list(context: &Context) -> ExitCode {
     let open = || catalogue::operations().iter().filter(|operation| operation.access <= most);
     let described = open().map(|it| json!({ "name": it.name, "summary": it.summary, "effect": it.effect, "tool": it.tool }));
     context.show(&json!({ "operations": described.collect::<Value>() }), |_| {
-        out::print(&table("", open().map(|it| vec![bold(it.name), dim(it.effect), it.summary.into()])));
+        out::print(&table(
+            "",
+            open().map(|it| vec![bold(it.name), dim(it.effect), it.summary.into()]),
+        ));
         out::next("gate call TOOL --schema", "see what one takes");
     });
     ExitCode::SUCCESS

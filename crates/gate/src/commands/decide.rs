@@ -34,17 +34,27 @@ impl Subject {
     /// Reads the step, keeping only the attempt that is meant.
     fn find(&self, context: &Context) -> Result<StepReview> {
         context.require_person()?;
-        let mut found = read(context, steps::find(context, &steps::status(context)?, &self.step)?, Some(0))?;
+        let status = steps::status(context)?;
+        let step = steps::find(context, &status, &self.step)?;
+        if step.runs.is_empty() && context.asks() {
+            return Err(steps::not_run(step));
+        }
+        let mut found = read(context, step, Some(0))?;
         let runs = || found.attempts.iter().map(|each| &each.run);
-        let is_seen = |run: &RunView| self.head.as_ref().is_none_or(|sha| run.head_sha.is_named_by(sha));
-        let in_review: Vec<_> = runs().filter(|run| run.status == RunStatus::Review && is_seen(run)).collect();
+        let is_seen =
+            |run: &RunView| self.head.as_ref().is_none_or(|sha| run.head_sha.is_named_by(sha));
+        let in_review: Vec<_> =
+            runs().filter(|run| run.status == RunStatus::Review && is_seen(run)).collect();
         let meant = match (&self.run, &in_review[..]) {
             (Some(name), _) => Some(steps::attempt(runs(), name)?.id),
             (None, []) => runs().next_back().map(|run| run.id),
             (None, [only]) => Some(only.id),
             (None, several) => {
-                return Err(Error::invalid("", format!("Several attempts compete: {}.", steps::attempts(several)))
-                    .hint("Pick one with `--run`."));
+                return Err(Error::invalid(
+                    "",
+                    format!("Several attempts compete: {}.", steps::attempts(several)),
+                )
+                .hint("Pick one with `--run`."));
             }
         };
         found.attempts.retain(|each| Some(each.run.id) == meant);
@@ -74,33 +84,67 @@ pub struct Approve {
 impl Approve {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         if self.waive.as_ref().is_some_and(|reason| reason.trim().is_empty()) {
-            return Err(Error::invalid("--waive", "a waiver needs a reason").hint("Say why the gate may pass without its evidence."));
+            return Err(Error::invalid("--waive", "a waiver needs a reason")
+                .hint("Say why the gate may pass without its evidence."));
         }
         let found = self.subject.find(context)?;
         let (key, mut shown) = (&found.step.node.key, review::heading(&found.step));
         for attempt in &found.attempts {
             // Nobody is asked to confirm what would then be refused.
-            if let Some(problem) = review::blocker(attempt).filter(|_| context.asks() && self.waive.is_none()) {
+            if let Some(problem) =
+                review::blocker(attempt).filter(|_| context.asks() && self.waive.is_none())
+            {
                 return Err(problem.clone().into());
             }
-            let sections = [review::commit(attempt), review::files(attempt), review::evidence(attempt, false), review::gates(attempt)];
-            shown.extend(sections.into_iter().flat_map(|lines| lines.into_iter().chain([Line::default()])));
+            let sections = [
+                review::commit(attempt),
+                review::files(attempt),
+                review::evidence(attempt, false),
+                review::gates(attempt),
+            ];
+            shown.extend(
+                sections.into_iter().flat_map(|lines| lines.into_iter().chain([Line::default()])),
+            );
         }
-        shown.extend(self.waive.iter().map(|reason| spans![yellow("Waiving"), " the gates that cannot pass: ", reason]));
+        shown.extend(
+            self.waive
+                .iter()
+                .map(|reason| spans![yellow("Waiving"), " the gates that cannot pass: ", reason]),
+        );
         let decision = if self.waive.is_some() { Decision::Waived } else { Decision::Approved };
         let note = self.waive.iter().chain(&self.message).cloned().collect::<Vec<_>>().join("\n\n");
-        let at = found.attempts.first().map(|it| format!(" at {}", it.run.head_sha.short())).unwrap_or_default();
+        let at = found
+            .attempts
+            .first()
+            .map(|it| format!(" at {}", it.run.head_sha.short()))
+            .unwrap_or_default();
         let reviewer = context.reviewer(&shown, &format!("Approve {key}{at}?"))?;
-        let decided: Decided = context.call_as(&reviewer, "step_decide", self.subject.verdict(&found, decision, &note))?;
+        let decided: Decided = context.call_as(
+            &reviewer,
+            "step_decide",
+            self.subject.verdict(&found, decision, &note),
+        )?;
         let status = steps::status(context)?;
         context.show(&decided, |decided| {
-            let waived = decided.approvals.iter().filter(|each| each.decision == Decision::Waived).count();
-            let waived = if waived == 0 { String::new() } else { format!(", waiving {}", out::count(waived, "gate")) };
+            let waived =
+                decided.approvals.iter().filter(|each| each.decision == Decision::Waived).count();
+            let waived = if waived == 0 {
+                String::new()
+            } else {
+                format!(", waiving {}", out::count(waived, "gate"))
+            };
             say![green("Approved").bold(), " ", bold(key), &at, waived, "."];
             let next = next::in_project(&status);
-            let merge = found.attempts.first().map(|it| next::merge(&it.run.branch, &status.project.base_branch));
+            let merge = found
+                .attempts
+                .first()
+                .map(|it| next::merge(&it.run.branch, &status.project.base_branch));
             if let Some(merge) = merge.filter(|merge| merge.command != next.command) {
-                say!["Take its work with ", cyan(merge.command), dim(format!("  # {}", merge.purpose))];
+                say![
+                    "Take its work with ",
+                    cyan(merge.command),
+                    dim(format!("  # {}", merge.purpose))
+                ];
             }
             next.print();
         });
@@ -135,9 +179,14 @@ impl Comment {
     fn parse(text: &str) -> Result<Self, &'static str> {
         let mut splits = text.match_indices(':').filter_map(|(at, _)| {
             let (line, body) = text[at + 1..].split_once(':')?;
-            Some(Self { path: text[..at].to_owned(), line: line.parse().ok()?, body: body.trim().to_owned() })
+            Some(Self {
+                path: text[..at].to_owned(),
+                line: line.parse().ok()?,
+                body: body.trim().to_owned(),
+            })
         });
-        let found = splits.next().filter(|it| !it.path.is_empty() && it.line > 0 && !it.body.is_empty());
+        let found =
+            splits.next().filter(|it| !it.path.is_empty() && it.line > 0 && !it.body.is_empty());
         found.ok_or("give PATH:LINE:TEXT, such as src/lib.rs:12:Handle the empty list")
     }
 }
@@ -151,6 +200,18 @@ struct Rejected {
 }
 
 impl Reject {
+    /// A comment may be about any file, but one outside the change is more often a slip.
+    fn strays(&self, found: &StepReview) -> Vec<Line> {
+        let changed = || found.attempts.iter().flat_map(|attempt| &attempt.files);
+        let strays = self
+            .comments
+            .iter()
+            .filter(|it| !changed().any(|file| file.path.0 == it.path.as_bytes()));
+        strays
+            .map(|it| report::warning(&format!("{} is not among the changed files.", it.path)))
+            .collect()
+    }
+
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let found = self.subject.find(context)?;
         let (key, note) = (&found.step.node.key, self.message.as_deref().unwrap_or_default());
@@ -158,22 +219,37 @@ impl Reject {
         let mut shown = review::heading(&found.step);
         shown.extend(found.attempts.iter().flat_map(review::commit));
         shown.extend(report::block(dim("  | "), note));
-        shown.extend(self.comments.iter().map(|it| spans![dim("  | "), cyan(format!("{}:{}", escaped(&it.path), it.line)), " ", &it.body]));
-        let question = format!("Reject {key}{}?", if follow_up { ", and send it back to the agent" } else { "" });
+        shown.extend(self.comments.iter().map(|it| {
+            spans![dim("  | "), cyan(format!("{}:{}", escaped(&it.path), it.line)), " ", &it.body]
+        }));
+        let strays = self.strays(&found);
+        shown.extend(strays.iter().cloned());
+        let question = format!(
+            "Reject {key}{}?",
+            if follow_up { ", and send it back to the agent" } else { "" }
+        );
         let mut verdict = self.subject.verdict(&found, Decision::Rejected, note);
         (verdict["comments"], verdict["followUp"]) = (json!(self.comments), follow_up.into());
-        let decided: Decided = context.call_as(&context.reviewer(&shown, &question)?, "step_decide", verdict)?;
+        let decided: Decided =
+            context.call_as(&context.reviewer(&shown, &question)?, "step_decide", verdict)?;
         let rejected_run = decided.approvals.first().and_then(|each| each.run_id);
         let started = rejected_run.map(|run| steps::successor(context, run)).transpose()?.flatten();
         let status = steps::status(context)?;
         context.show(&Rejected { decided, follow_up: started }, |rejected| {
             say![red("Rejected").bold(), " ", bold(key), "."];
+            if !context.asks() {
+                out::note(&strays);
+            }
             if let Some(run) = &rejected.follow_up {
                 out::print(&[report::run::heading(run)]);
                 return out::next(&format!("gate logs {} --follow", quoted(key)), "watch it work");
             }
             match rejected.decided.approvals.iter().any(|each| each.follow_up) {
-                true => say!["Its follow-up waits, and starts when it can. ", cyan("gate status"), " shows why."],
+                true => say![
+                    "Its follow-up waits, and starts when it can. ",
+                    cyan("gate status"),
+                    " shows why."
+                ],
                 false => say!["Nothing was started."],
             }
             next::in_project(&status).print();

@@ -14,6 +14,7 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 use serde_json::json;
 
+use super::provider::NEED_A_PROGRAM;
 use crate::{
     context::{self, Context},
     out::{self, Activity, bold, count, dim, escaped, green, prose, red, spans, table, yellow},
@@ -53,7 +54,9 @@ impl Finding {
     }
 
     fn of(name: &str, look: impl FnOnce() -> Result<Self>) -> Self {
-        look().unwrap_or_else(|error| Self::new(name, State::Failed, &error.message).remedy(&error.hint))
+        look().unwrap_or_else(|error| {
+            Self::new(name, State::Failed, &error.message).remedy(&error.hint)
+        })
     }
 }
 
@@ -63,8 +66,11 @@ pub fn run(context: &Context) -> Result<ExitCode> {
     let mut findings = vec![Finding::of("git", git), Finding::of("store", || store(context))];
     // A store that cannot be opened has just been reported.
     let here = context.project_if_any().ok().flatten();
-    let project = here.map(|_| context.call_as::<ProjectView>(&context::agent(), "project_get", json!({})));
-    findings.extend(project.clone().map(|project| Finding::of("project", || repository(context, &project?))));
+    let project =
+        here.map(|_| context.call_as::<ProjectView>(&context::agent(), "project_get", json!({})));
+    findings.extend(
+        project.clone().map(|project| Finding::of("project", || repository(context, &project?))),
+    );
     let project = project.and_then(Result::ok);
     findings.push(confinement(project.as_ref()));
     findings.extend(all_providers(project.as_ref()));
@@ -108,26 +114,44 @@ fn store(context: &Context) -> Result<Finding> {
     let data = context.data()?;
     let place = escaped(&data.root().display().to_string());
     let Some(engine) = context.engine_if_any()? else {
-        return Ok(Finding::new("store", State::Absent, format!("none yet; it will be made in {place}")));
+        return Ok(Finding::new(
+            "store",
+            State::Absent,
+            format!("none yet; it will be made in {place}"),
+        ));
     };
     let space = rustix::fs::statvfs(data.store()).map_err(Error::internal)?;
     let free = space.f_bavail.saturating_mul(space.f_frsize);
     let size = HumanBytes(gate_git::disk_usage(data.store()).explain()?);
-    let detail = format!("{place}: {}, {size}, {} free", count(engine.projects()?.len(), "project"), HumanBytes(free));
+    let detail = format!(
+        "{place}: {}, {size}, {} free",
+        count(engine.projects()?.len(), "project"),
+        HumanBytes(free)
+    );
     Ok(match free < LITTLE_SPACE {
-        true => Finding::new("store", State::Warning, detail).remedy("Free some space, as with `gate gc --caches`."),
+        true => Finding::new("store", State::Warning, detail)
+            .remedy("Free some space, as with `gate gc --caches`."),
         false => Finding::new("store", State::Ok, detail),
     })
 }
 
 fn repository(context: &Context, project: &ProjectView) -> Result<Finding> {
-    let base = context.engine()?.repository(project.id)?.require_branch(&project.base_branch).explain()?;
+    let base =
+        context.engine()?.repository(project.id)?.require_branch(&project.base_branch).explain()?;
     let checks = count(project.settings.checks.len(), "check");
-    let found = |state| Finding::new("project", state, format!("{}: {} at {}, {checks}", project.name, project.base_branch, base.short()));
+    let found = |state| {
+        Finding::new(
+            "project",
+            state,
+            format!("{}: {} at {}, {checks}", project.name, project.base_branch, base.short()),
+        )
+    };
     Ok(if !project.policy_confirmed {
-        found(State::Failed).remedy("Its policy was imported. Read and confirm it with `gate policy confirm`.")
+        found(State::Failed)
+            .remedy("Its policy was imported. Read and confirm it with `gate policy confirm`.")
     } else if project.settings.checks.is_empty() {
-        found(State::Warning).remedy("Gate can verify nothing until `gate policy set checks.test LINE`.")
+        found(State::Warning)
+            .remedy("Gate can verify nothing until `gate policy set checks.test LINE`.")
     } else {
         found(State::Ok)
     })
@@ -138,18 +162,29 @@ fn confinement(project: Option<&ProjectView>) -> Finding {
     let settings = project.map(|project| &project.settings);
     match (gate_runner::landlock_abi(), settings) {
         (_, Some(settings)) if !settings.confine => {
-            found(State::Warning, "turned off by the policy").remedy("Turn it on with `gate policy set confine true`.")
+            found(State::Warning, "turned off by the policy")
+                .remedy("Turn it on with `gate policy set confine true`.")
         }
-        (Some(abi @ SOCKETS_ABI..), _) => found(State::Ok, &format!("Landlock {abi}: files, signals and Unix sockets")),
-        (Some(abi @ SIGNALS_ABI..), _) => found(State::Ok, &format!("Landlock {abi}: files, signals and abstract sockets"))
-            .remedy("Linux 7.1 or later also confines Unix sockets that have a path."),
+        (Some(abi @ SOCKETS_ABI..), _) => {
+            found(State::Ok, &format!("Landlock {abi}: files, signals and Unix sockets"))
+        }
+        (Some(abi @ SIGNALS_ABI..), _) => {
+            found(State::Ok, &format!("Landlock {abi}: files, signals and abstract sockets"))
+                .remedy("Linux 7.1 or later also confines Unix sockets that have a path.")
+        }
         (Some(abi), _) => found(State::Warning, &format!("Landlock {abi}: files only"))
             .remedy("Linux 6.12 or later also confines signals and abstract sockets."),
         (None, Some(settings)) if settings.allow_unconfined => {
-            found(State::Warning, "no Landlock, so runs are unconfined").remedy("Use Linux 5.13 or later, with Landlock enabled.")
+            found(State::Warning, "no Landlock, so runs are unconfined")
+                .remedy("Use Linux 5.13 or later, with Landlock enabled.")
         }
-        (None, _) => found(if settings.is_some() { State::Failed } else { State::Warning }, "no Landlock")
-            .remedy("Use Linux 5.13 or later with Landlock enabled, or run `gate init --allow-unconfined`."),
+        (None, _) => found(
+            if settings.is_some() { State::Failed } else { State::Warning },
+            "no Landlock",
+        )
+        .remedy(
+            "Use Linux 5.13 or later with Landlock enabled, or run `gate init --allow-unconfined`.",
+        ),
     }
 }
 
@@ -159,8 +194,21 @@ fn all_providers(project: Option<&ProjectView>) -> Vec<Finding> {
         Some(Ok(config)) => config,
         None => ProviderConfig::default(),
     };
-    let is_used = |view: &ProviderView| project.is_some_and(|project| project.provider_kind == view.kind);
-    providers::probe_all(&config).into_iter().map(|view| provider(is_used(&view), view)).collect()
+    let is_used =
+        |view: &ProviderView| project.is_some_and(|project| project.provider_kind == view.kind);
+    let views = providers::probe_all(&config);
+    let unknown = project.filter(|_| !views.iter().any(is_used)).map(|project| {
+        Finding::new(&project.provider_kind, State::Failed, "this project's provider is unknown")
+            .remedy("Choose another with `gate provider KIND`.")
+    });
+    let known = views.into_iter().map(|view| match is_used(&view) {
+        false if NEED_A_PROGRAM.contains(&view.kind.as_str()) => {
+            Finding::new(&view.kind, State::Absent, "not in use")
+                .remedy(format!("Use it with `gate provider {} -- PROGRAM ARGS`.", view.kind))
+        }
+        used => provider(used, view),
+    });
+    known.chain(unknown).collect()
 }
 
 fn provider(used: bool, view: ProviderView) -> Finding {
@@ -168,10 +216,16 @@ fn provider(used: bool, view: ProviderView) -> Finding {
         (Availability::Ready, ..) => (State::Ok, "ready"),
         (Availability::Unreachable, _, true) => (State::Failed, "not ready"),
         (Availability::Unreachable, Some(_), false) => (State::Warning, "not ready"),
-        (Availability::Unknown, Some(_), _) | (Availability::Unknown, _, true) => (State::Warning, "cannot tell if it is ready"),
+        (Availability::Unknown, Some(_), _) | (Availability::Unknown, _, true) => {
+            (State::Warning, "cannot tell if it is ready")
+        }
         (_, None, false) => (State::Absent, "not set up"),
     };
     let whose = if used { "this project's provider" } else { "" };
-    let detail = crate::report::listed([view.version.unwrap_or_default(), word.to_owned(), whose.to_owned()]);
+    let detail = crate::report::listed([
+        view.version.unwrap_or_default(),
+        word.to_owned(),
+        whose.to_owned(),
+    ]);
     Finding { remedy: view.remedy, ..Finding::new(&view.kind, state, detail) }
 }

@@ -32,7 +32,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// Turns Ctrl-C into a flag.
 pub fn interruption() -> Result<Arc<AtomicBool>> {
     let flag = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(signal_hook::consts::SIGINT, flag.clone()).map_err(Error::internal)?;
+    signal_hook::flag::register(signal_hook::consts::SIGINT, flag.clone())
+        .map_err(Error::internal)?;
     Ok(flag)
 }
 
@@ -68,8 +69,15 @@ impl<'a> Follower<'a> {
             1 => Line::default(),
             _ => dim(format!("{} | ", report::short(run.id))),
         };
-        let places = runs.iter().map(|run| Place { run: run.id, label: label(run), after: 0, active: true });
-        Ok(Self { context, detail, step: first.node_id.clone(), key: first.node_key.clone(), places: places.collect() })
+        let places =
+            runs.iter().map(|run| Place { run: run.id, label: label(run), after: 0, active: true });
+        Ok(Self {
+            context,
+            detail,
+            step: first.node_id.clone(),
+            key: first.node_key.clone(),
+            places: places.collect(),
+        })
     }
 
     /// Prints all that has been recorded so far.
@@ -80,8 +88,12 @@ impl<'a> Follower<'a> {
 
     /// Goes on, through repairs, until the runs have ended. False if it was stopped first.
     pub fn follow(&mut self) -> Result<bool> {
-        let (interrupted, mut watcher) = (interruption()?, self.context.engine()?.log().watcher().explain()?);
-        let spinner = Activity::spinner(&format!("{} is running; Ctrl-C stops following, not the run", self.key));
+        let (interrupted, mut watcher) =
+            (interruption()?, self.context.engine()?.log().watcher().explain()?);
+        let spinner = Activity::spinner(&format!(
+            "{} is running; Ctrl-C stops following, not the run",
+            self.key
+        ));
         while !(interrupted.load(Ordering::Relaxed) || out::is_closed()) {
             if self.read(Some(&spinner))? {
                 continue;
@@ -114,7 +126,9 @@ impl<'a> Follower<'a> {
     fn move_to_successors(&mut self, spinner: &Activity) -> Result<bool> {
         let mut moved = false;
         for index in 0..self.places.len() {
-            let Some(next) = steps::successor(self.context, self.places[index].run)? else { continue };
+            let Some(next) = steps::successor(self.context, self.places[index].run)? else {
+                continue;
+            };
             if matches!(self.detail, Detail::Brief | Detail::Full) {
                 spinner.above(|| out::print(&[Line::default(), report::run::heading(&next)]));
             }
@@ -142,7 +156,9 @@ impl<'a> Follower<'a> {
             return ExitCode::SUCCESS;
         }
         let key = quoted(&self.key);
-        let advice = format!("The run goes on. `gate logs {key} --follow` watches it, and `gate cancel {key}` ends it.");
+        let advice = format!(
+            "The run goes on. `gate logs {key} --follow` watches it, and `gate cancel {key}` ends it."
+        );
         out::note(&[Line::default(), prose(&advice)]);
         ExitCode::from(INTERRUPTED)
     }
@@ -158,7 +174,8 @@ fn print(detail: Detail, place: &Place, read: &Transcript) {
         }),
         Detail::Brief | Detail::Full => {
             let in_full = matches!(detail, Detail::Full);
-            let lines = read.entries.iter().flat_map(|timed| report::run::entry(&timed.entry, in_full));
+            let lines =
+                read.entries.iter().flat_map(|timed| report::run::entry(&timed.entry, in_full));
             out::print(&lines.map(|line| spans![place.label.clone(), line]).collect::<Vec<_>>());
         }
     }
@@ -176,7 +193,10 @@ impl Ending {
             // Failed checks are known here only for a step's one latest run.
             let is_shown = matches!(&self.step.runs[..], [only] if only.id == run.id && run.status == RunStatus::Review);
             out::print(&[Line::default()]);
-            out::print(&report::run::outcome(run, if is_shown { &self.step.failed_checks } else { &[] }));
+            out::print(&report::run::outcome(
+                run,
+                if is_shown { &self.step.failed_checks } else { &[] },
+            ));
         }
         let own = report::next::for_step(&self.step, &self.status.project.base_branch);
         own.unwrap_or_else(|| report::next::in_project(&self.status)).print();
@@ -184,6 +204,10 @@ impl Ending {
 
     /// Success if any attempt left work to review.
     pub fn exit_code(&self) -> ExitCode {
-        if self.runs.iter().any(|run| run.status == RunStatus::Review) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if self.runs.iter().any(|run| run.status == RunStatus::Review) {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }

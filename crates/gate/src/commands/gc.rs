@@ -27,7 +27,11 @@ impl Gc {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let found: Worktrees = match self.dry_run {
             true => context.call_slowly("Measuring worktrees", "worktree_list", json!({})),
-            false => context.call_slowly("Freeing worktrees", "worktree_gc", json!({ "caches": self.caches })),
+            false => context.call_slowly(
+                "Freeing worktrees",
+                "worktree_gc",
+                json!({ "caches": self.caches }),
+            ),
         }?;
         context.show(&found, |found| self.print(found));
         Ok(ExitCode::SUCCESS)
@@ -39,12 +43,30 @@ impl Gc {
                 Some(reason) => yellow(format!("kept: {reason}")),
                 None => green(if self.dry_run { "can be freed" } else { "freed" }),
             };
-            vec![bold(&item.node_key), dim(report::short(item.run_id)), HumanBytes(item.bytes).to_string().into(), fate]
+            vec![
+                bold(&item.node_key),
+                dim(report::short(item.run_id)),
+                HumanBytes(item.bytes).to_string().into(),
+                fate,
+            ]
         });
         out::print(&table("  ", rows));
-        let free: u64 = found.items.iter().filter(|item| item.kept_because.is_none()).map(|item| item.bytes).sum();
-        let (verb, bytes) = if self.dry_run { ("Would free", free) } else { ("Freed", found.freed_bytes) };
-        say![green(verb).bold(), format!(" {}. Branches stay. Build caches hold {}.", HumanBytes(bytes), HumanBytes(found.cache_bytes))];
+        let free: u64 = found
+            .items
+            .iter()
+            .filter(|item| item.kept_because.is_none())
+            .map(|item| item.bytes)
+            .sum();
+        let (verb, bytes) =
+            if self.dry_run { ("Would free", free) } else { ("Freed", found.freed_bytes) };
+        say![
+            green(verb).bold(),
+            format!(
+                " {}. Branches stay. Build caches hold {}.",
+                HumanBytes(bytes),
+                HumanBytes(found.cache_bytes)
+            )
+        ];
         if self.dry_run && free > 0 {
             out::next("gate gc", "free them");
         } else if found.cache_bytes > 0 && !self.caches {

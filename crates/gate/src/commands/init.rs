@@ -61,7 +61,8 @@ pub struct Init {
 
 fn levels() -> impl TypedValueParser<Value = InteractionLevel> {
     let words = InteractionLevel::ALL.iter().map(|level| level.as_str());
-    PossibleValuesParser::new(words).map(|word| InteractionLevel::from_word(&word).unwrap_or_default())
+    PossibleValuesParser::new(words)
+        .map(|word| InteractionLevel::from_word(&word).unwrap_or_default())
 }
 
 #[derive(Serialize)]
@@ -78,21 +79,28 @@ impl Init {
         let (project, changed) = self.connect(context)?;
         let has_check = check_of(&project).is_some();
         let offered = changed && has_check && context.asks();
-        let tries = self.try_check || offered && terminal::confirm("Try the check on the base branch now?", true)?;
+        let tries = self.try_check
+            || offered && terminal::confirm("Try the check on the base branch now?", true)?;
         let check_passed = tries.then(|| try_check(context, &project)).transpose()?;
         context.show(&Connected { project, check_passed }, |_| {});
         if check_passed != Some(false) {
             return say_next(context);
         }
         if !context.json {
-            out::next("gate init --check \"LINE\" --setup \"LINE\" --try-check", "mend the commands, unless the base itself fails");
+            out::next(
+                "gate init --check \"LINE\" --setup \"LINE\" --try-check",
+                "mend the commands, unless the base itself fails",
+            );
         }
         Ok(if self.try_check { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
     /// Also says whether anything changed.
     pub fn connect(&self, context: &Context) -> Result<(ProjectView, bool)> {
-        let known: Option<ProjectView> = context.project_if_any()?.map(|_| context.call("project_get", json!({}))).transpose()?;
+        let known: Option<ProjectView> = context
+            .project_if_any()?
+            .map(|_| context.call("project_get", json!({})))
+            .transpose()?;
         let repository = match &known {
             Some(project) => context.engine()?.repository(project.id)?,
             None => Repository::discover(working_directory()?).explain()?,
@@ -101,33 +109,54 @@ impl Init {
         let before = known.as_ref().map(Settings::of);
         let mut settings = before.clone().unwrap_or_else(|| Settings::guess(&found));
         self.override_in(&mut settings, known.is_some())?;
-        if let Some(project) = known.as_ref().filter(|_| before.as_ref() == Some(&settings) && (self.try_check || !context.asks())) {
+        if let Some(project) = known
+            .as_ref()
+            .filter(|_| before.as_ref() == Some(&settings) && (self.try_check || !context.asks()))
+        {
             announce(context, "Already connected", project, settings.lines(&found));
             return Ok((project.clone(), false));
         }
         context.require_person()?;
         if !(found.can_confine || settings.allow_unconfined) && context.asks() {
-            terminal::show(&[report::warning("This system has no Landlock, so agents and checks cannot be confined.")]);
-            settings.allow_unconfined = terminal::confirm("Let them run with all of your permissions?", false)?;
+            terminal::show(&[report::warning(
+                "This system has no Landlock, so agents and checks cannot be confined.",
+            )]);
+            settings.allow_unconfined =
+                terminal::confirm("Let them run with all of your permissions?", false)?;
         }
-        let question = if known.is_some() { "Use these settings?" } else { "Connect it with these settings?" };
+        let question =
+            if known.is_some() { "Use these settings?" } else { "Connect it with these settings?" };
+        if context.asks() && settings.provider.require_program().is_err() {
+            settings.edit()?;
+        }
         let reviewer = loop {
-            let heading = spans![bold(&settings.name), "  ", dim(escaped(&found.repo_path.to_string()))];
-            match context.reviewer_or_edit(&[vec![heading], settings.lines(&found)].concat(), question)? {
+            let heading =
+                spans![bold(&settings.name), "  ", dim(escaped(&found.repo_path.to_string()))];
+            match context
+                .reviewer_or_edit(&[vec![heading], settings.lines(&found)].concat(), question)?
+            {
                 Some(reviewer) => break reviewer,
                 None => settings.edit()?,
             }
         };
         settings.provider.require_program()?;
         if self.base.is_some() || settings.base != found.default_branch {
-            repository.require_branch(&settings.base).explain().map_err(|error| error.hint("Name another with `--base`."))?;
+            repository
+                .require_branch(&settings.base)
+                .explain()
+                .map_err(|error| error.hint("Name another with `--base`."))?;
         }
         let (verb, project) = match known {
             Some(project) if before.as_ref() == Some(&settings) => ("Already connected", project),
             Some(project) => ("Updated", settings.update(context, &reviewer, &project)?),
             None => ("Connected", settings.create(context, &reviewer, &found)?),
         };
-        announce(context, verb, &project, if context.asks() { Vec::new() } else { settings.lines(&found) });
+        announce(
+            context,
+            verb,
+            &project,
+            if context.asks() { Vec::new() } else { settings.lines(&found) },
+        );
         Ok((project, before != Some(settings)))
     }
 
@@ -135,7 +164,9 @@ impl Init {
         match &self.name {
             Some(name) if known && *name != settings.name => {
                 let message = format!("This repository is already connected as {}.", settings.name);
-                return Err(Error::new(ErrorCode::AlreadyExists, message).hint("Leave out `--name`."));
+                return Err(
+                    Error::new(ErrorCode::AlreadyExists, message).hint("Leave out `--name`.")
+                );
             }
             Some(name) => settings.name.clone_from(name),
             None => {}
@@ -144,7 +175,9 @@ impl Init {
         if let Some(kind) = self.provider.as_deref().or(implied.then_some("command")) {
             settings.provider.switch(kind);
         }
-        for (given, line) in [(&self.check, &mut settings.check), (&self.setup, &mut settings.setup)] {
+        for (given, line) in
+            [(&self.check, &mut settings.check), (&self.setup, &mut settings.setup)]
+        {
             if let Some(given) = given {
                 *line = command_line(given);
             }
@@ -158,14 +191,20 @@ impl Init {
 
 fn announce(context: &Context, verb: &str, project: &ProjectView, settings: Vec<Line>) {
     if !context.json {
-        say![green(verb).bold(), " ", bold(&project.name), dim(format!("  (project {})", project.id))];
+        say![
+            green(verb).bold(),
+            " ",
+            bold(&project.name),
+            dim(format!("  (project {})", project.id))
+        ];
         out::print(&settings);
     }
 }
 
 fn try_check(context: &Context, project: &ProjectView) -> Result<bool> {
     if check_of(project).is_none() {
-        return Err(Error::new(ErrorCode::NotFound, "The project has no check to try.").hint("Give one with `--check LINE`."));
+        return Err(Error::new(ErrorCode::NotFound, "The project has no check to try.")
+            .hint("Give one with `--check LINE`."));
     }
     if !project.policy_confirmed {
         return Err(Error::new(ErrorCode::PolicyUnconfirmed, ErrorCode::PolicyUnconfirmed.cause()));
@@ -227,7 +266,9 @@ impl Settings {
     }
 
     fn lines(&self, found: &Inspection) -> Vec<Line> {
-        let command = |line: &Option<String>| line.as_deref().map_or_else(|| dim(NONE), |line| escaped(line).into());
+        let command = |line: &Option<String>| {
+            line.as_deref().map_or_else(|| dim(NONE), |line| escaped(line).into())
+        };
         let confinement = match (found.can_confine, self.allow_unconfined) {
             (true, _) => "Landlock".into(),
             (false, true) => yellow("none: runs have all of your permissions"),
@@ -243,12 +284,17 @@ impl Settings {
         ]);
         let mut lines = table("  ", rows);
         if !(self.provider.takes_program() || found.providers.contains(&self.provider.kind)) {
-            lines.push(report::warning(&format!("{} is not installed. `gate doctor` says how to get it.", self.provider.kind)));
+            lines.push(report::warning(&format!(
+                "{} is not installed. `gate doctor` says how to get it.",
+                self.provider.kind
+            )));
         } else if found.providers.len() > 1 {
             lines.push(dim(format!("  Installed providers: {}", found.providers.join(", "))));
         }
         if self.check.is_none() {
-            lines.push(report::warning("With no check, Gate can verify nothing. Give one with `--check LINE`."));
+            lines.push(report::warning(
+                "With no check, Gate can verify nothing. Give one with `--check LINE`.",
+            ));
         }
         lines
     }
@@ -258,14 +304,18 @@ impl Settings {
         self.base = terminal::ask("Base branch", &self.base)?;
         let kinds: Vec<_> = gate_providers::all().iter().map(|provider| provider.kind()).collect();
         loop {
-            let kind = terminal::ask(&format!("Provider ({})", kinds.join(", ")), &self.provider.kind)?;
+            let kind =
+                terminal::ask(&format!("Provider ({})", kinds.join(", ")), &self.provider.kind)?;
             if kinds.contains(&kind.as_str()) {
                 self.provider.switch(&kind);
                 break;
             }
         }
         while self.provider.takes_program() {
-            let line = terminal::ask("Its program and arguments", &self.provider.program().unwrap_or_default())?;
+            let line = terminal::ask(
+                "Its program and arguments",
+                &self.provider.program().unwrap_or_default(),
+            )?;
             if let Some(argv) = provider::split(&line).ok().filter(|argv| !argv.is_empty()) {
                 self.provider.configure(&Configuration { argv, ..Configuration::default() })?;
                 break;
@@ -289,19 +339,38 @@ impl Settings {
         })
     }
 
-    fn create(&self, context: &Context, reviewer: &Caller, found: &Inspection) -> Result<ProjectView> {
+    fn create(
+        &self,
+        context: &Context,
+        reviewer: &Caller,
+        found: &Inspection,
+    ) -> Result<ProjectView> {
         let mut input = self.policy(json!({}));
         (input["name"], input["repoPath"]) = (json!(self.name), json!(found.repo_path));
-        (input["providerKind"], input["providerConfig"]) = (json!(self.provider.kind), json!(self.provider.config));
+        (input["providerKind"], input["providerConfig"]) =
+            (json!(self.provider.kind), json!(self.provider.config));
         context.engine_or_create()?;
         context.call_as(reviewer, "project_connect", input)
     }
 
-    fn update(&self, context: &Context, reviewer: &Caller, project: &ProjectView) -> Result<ProjectView> {
+    fn update(
+        &self,
+        context: &Context,
+        reviewer: &Caller,
+        project: &ProjectView,
+    ) -> Result<ProjectView> {
         let before = Choice::of(project);
         if self.provider != before {
-            context.call_as::<ProjectView>(reviewer, "project_update_provider", self.provider.patch(Some(&before)))?;
+            context.call_as::<ProjectView>(
+                reviewer,
+                "project_update_provider",
+                self.provider.patch(Some(&before)),
+            )?;
         }
-        context.call_as(reviewer, "project_update_policy", self.policy(json!(project.settings.checks)))
+        context.call_as(
+            reviewer,
+            "project_update_policy",
+            self.policy(json!(project.settings.checks)),
+        )
     }
 }

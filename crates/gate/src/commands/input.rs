@@ -14,7 +14,8 @@ const MAX_BYTES: usize = 16 << 20;
 pub fn text(path: &Path) -> Result<String> {
     let name = if path == "-" { "Standard input".to_owned() } else { path.display().to_string() };
     let bytes = read(path).map_err(|error| {
-        Error::new(ErrorCode::NotFound, format!("{name} cannot be read: {error}.")).hint("Check the path.")
+        Error::new(ErrorCode::NotFound, format!("{name} cannot be read: {error}."))
+            .hint("Check the path.")
     })?;
     if bytes.len() > MAX_BYTES {
         let message = format!("{name} is over {} MiB.", MAX_BYTES >> 20);
@@ -25,12 +26,15 @@ pub fn text(path: &Path) -> Result<String> {
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
         _ => String::from_utf8(bytes).ok(),
     };
-    let text = text.ok_or_else(|| Error::invalid("", format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8."))?;
+    let text = text.ok_or_else(|| {
+        Error::invalid("", format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8.")
+    })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let source: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
     source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)

@@ -44,7 +44,11 @@ impl Plan {
         if context.project_if_any()?.is_none() && context.asks() {
             Init::default().connect(context)?;
         }
-        context.call_slowly("The agent is drafting a timeline", "timeline_draft", json!({ "goal": goal, "model": self.model }))
+        context.call_slowly(
+            "The agent is drafting a timeline",
+            "timeline_draft",
+            json!({ "goal": goal, "model": self.model }),
+        )
     }
 }
 
@@ -68,10 +72,13 @@ impl Accept {
             Some(id) => context.call("timeline_get_draft", json!({ "draftId": id }))?,
             None => waiting_draft(context)?,
         };
-        let reviewer = context.reviewer(&report::plan::lines(&draft, &present, false), "Accept this plan?")?;
-        let accepted: AcceptedDraft = context.call_as(&reviewer, "timeline_accept_draft", json!({ "draftId": draft.id }))?;
+        let reviewer =
+            context.reviewer(&report::plan::lines(&draft, &present, false), "Accept this plan?")?;
+        let accepted: AcceptedDraft =
+            context.call_as(&reviewer, "timeline_accept_draft", json!({ "draftId": draft.id }))?;
         context.show(&accepted, |accepted| {
-            let steps = accepted.timeline.nodes.iter().filter(|view| view.node.kind == NodeKind::Step);
+            let steps =
+                accepted.timeline.nodes.iter().filter(|view| view.node.kind == NodeKind::Step);
             say![green("Accepted").bold(), " a timeline of ", count(steps.count(), "step"), "."];
         });
         say_next(context)
@@ -86,14 +93,17 @@ fn accept_edits(context: &Context, present: TimelineView) -> Result<()> {
         return Ok(());
     }
     let reviewer = context.reviewer(&report::plan::agent_edits(&present), "Accept these edits?")?;
-    let timeline: TimelineView = context.call_as(&reviewer, "timeline_accept_edits", json!({ "nodeIds": edited }))?;
-    context.show(&timeline, |_| say![green("Accepted").bold(), " ", count(edited.len(), "edit"), "."]);
+    let timeline: TimelineView =
+        context.call_as(&reviewer, "timeline_accept_edits", json!({ "nodeIds": edited }))?;
+    context
+        .show(&timeline, |_| say![green("Accepted").bold(), " ", count(edited.len(), "edit"), "."]);
     Ok(())
 }
 
 fn waiting_draft(context: &Context) -> Result<DraftView> {
     let id = steps::status(context)?.proposed_draft.ok_or_else(|| {
-        Error::new(ErrorCode::NotFound, "No draft waits to be accepted.").hint("Make one with `gate plan \"GOAL\"`.")
+        Error::new(ErrorCode::NotFound, "No draft waits to be accepted.")
+            .hint("Make one with `gate plan \"GOAL\"`.")
     })?;
     context.call("timeline_get_draft", json!({ "draftId": id }))
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The providers that run a program which the person names.
-const NEED_A_PROGRAM: [&str; 2] = ["command", "acp"];
+pub const NEED_A_PROGRAM: [&str; 2] = ["command", "acp"];
 
 pub fn kinds() -> PossibleValuesParser {
     gate_providers::all().iter().map(|provider| provider.kind()).collect::<Vec<_>>().into()
@@ -68,13 +68,19 @@ impl Choice {
     pub fn configure(&mut self, given: &Configuration) -> Result<()> {
         if !given.argv.is_empty() {
             if !self.takes_program() {
-                return Err(Error::invalid("", format!("Provider {} takes no program.", self.kind))
-                    .hint("Leave out `-- ARGV`, or choose provider `command` or `acp`."));
+                return Err(Error::invalid(
+                    "",
+                    format!("Provider {} takes no program.", self.kind),
+                )
+                .hint("Leave out `-- ARGV`, or choose provider `command` or `acp`."));
             }
             self.config.insert(self.program_key().into(), json!(given.argv));
         }
         let draft_argv = given.draft_command.as_deref().map(split).transpose()?;
-        let changes = [("model", given.model.as_ref().map(|it| json!(it))), ("draftArgv", draft_argv.map(|it| json!(it)))];
+        let changes = [
+            ("model", given.model.as_ref().map(|it| json!(it))),
+            ("draftArgv", draft_argv.map(|it| json!(it))),
+        ];
         for (key, value) in changes.into_iter().filter_map(|(key, value)| Some((key, value?))) {
             match value == json!("") || value == json!([]) {
                 true => self.config.shift_remove(key),
@@ -86,8 +92,11 @@ impl Choice {
 
     pub fn require_program(&self) -> Result<()> {
         if self.takes_program() && self.program().is_none() {
-            return Err(Error::invalid("", format!("Provider {} needs a program to run.", self.kind))
-                .hint("Name it last, as in `-- my-agent --yes`."));
+            return Err(Error::invalid(
+                "",
+                format!("Provider {} needs a program to run.", self.kind),
+            )
+            .hint("Name it last, as in `-- my-agent --yes`."));
         }
         Ok(())
     }
@@ -102,13 +111,19 @@ impl Choice {
     }
 
     pub fn rows(&self) -> Vec<Vec<Line>> {
-        let setting = |(key, value): (&String, &Value)| vec![dim(key), escaped(&words(value)).into()];
-        [vec![dim("provider"), self.kind.as_str().into()]].into_iter().chain(self.config.iter().map(setting)).collect()
+        let setting =
+            |(key, value): (&String, &Value)| vec![dim(key), escaped(&words(value)).into()];
+        [vec![dim("provider"), self.kind.as_str().into()]]
+            .into_iter()
+            .chain(self.config.iter().map(setting))
+            .collect()
     }
 }
 
 pub fn split(line: &str) -> Result<Vec<String>> {
-    shlex::split(line).ok_or_else(|| Error::invalid("", format!("A quote is left open in: {line}")).hint("Close the quote."))
+    shlex::split(line).ok_or_else(|| {
+        Error::invalid("", format!("A quote is left open in: {line}")).hint("Close the quote.")
+    })
 }
 
 fn words(value: &Value) -> String {
@@ -144,8 +159,11 @@ impl Provider {
         }
         choice.require_program()?;
         let reviewer = context.reviewer(&table("  ", choice.rows()), "Use this provider?")?;
-        let project: ProjectView = context.call_as(&reviewer, "project_update_provider", choice.patch(Some(&before)))?;
-        context.show(&project, |project| say![green("Set").bold(), " the provider to ", &project.provider_kind, "."]);
+        let project: ProjectView =
+            context.call_as(&reviewer, "project_update_provider", choice.patch(Some(&before)))?;
+        context.show(&project, |project| {
+            say![green("Set").bold(), " the provider to ", &project.provider_kind, "."]
+        });
         say_next(context)
     }
 }

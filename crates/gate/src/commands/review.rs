@@ -49,13 +49,16 @@ impl Review {
         }
         context.show(&found, |found| {
             out::print(&review::heading(&found.step));
-            out::print(&report::block("  ", &found.step.node.description).collect::<Vec<_>>());
+            out::print(&report::paragraphs("  ", &found.step.node.description));
             if found.attempts.is_empty() {
                 out::print(&[Line::default(), "It has not run yet.".into()]);
             }
             for (index, attempt) in found.attempts.iter().enumerate() {
                 if found.attempts.len() > 1 {
-                    out::print(&[Line::default(), cyan(format!("Attempt {} of {}", index + 1, found.attempts.len())).bold()]);
+                    out::print(&[
+                        Line::default(),
+                        cyan(format!("Attempt {} of {}", index + 1, found.attempts.len())).bold(),
+                    ]);
                 }
                 self.print_attempt(attempt);
             }
@@ -67,7 +70,14 @@ impl Review {
     fn print_attempt(&self, attempt: &AttemptReview) {
         let diff = if self.stat { Vec::new() } else { review::diff(attempt) };
         let evidence = review::evidence(attempt, self.full);
-        let sections = [review::commit(attempt), diff, review::files(attempt), evidence, review::gates(attempt), review::decisions(attempt)];
+        let sections = [
+            review::commit(attempt),
+            diff,
+            review::files(attempt),
+            evidence,
+            review::gates(attempt),
+            review::decisions(attempt),
+        ];
         for section in sections.iter().filter(|lines| !lines.is_empty()) {
             say![];
             out::print(section);
@@ -77,19 +87,31 @@ impl Review {
 
 fn print_choices(status: &StatusView, step: &StepStatus, found: &StepReview, competes: bool) {
     if found.step.status != NodeStatus::Review {
-        let own = next::for_step(step, &status.project.base_branch).filter(|_| step.runs.len() < 2);
+        let base = &status.project.base_branch;
+        let approved = found.attempts.iter().find(|attempt| review::is_approved(attempt));
+        let own = match approved.filter(|_| found.step.status == NodeStatus::Approved) {
+            Some(attempt) => Some(next::merge(&attempt.run.branch, base)),
+            None => next::for_step(step, base),
+        };
         return own.unwrap_or_else(|| next::in_project(status)).print();
     }
     let (key, mut choices) = (quoted(&found.step.node.key), Vec::new());
     for attempt in found.attempts.iter().filter(|each| each.run.status == RunStatus::Review) {
         let approval = review::approval(attempt, competes);
-        let which = if competes { format!(" --run {}", report::short(attempt.run.id)) } else { String::new() };
+        let which = if competes {
+            format!(" --run {}", report::short(attempt.run.id))
+        } else {
+            String::new()
+        };
         let reject = (format!("gate reject {key}{which} -m \"NOTE\""), "send it back to the agent");
-        let waive = (format!("{approval} --waive \"REASON\""), "approve it although a gate cannot pass");
+        let waive =
+            (format!("{approval} --waive \"REASON\""), "approve it although a gate cannot pass");
         choices.extend(match review::blocker(attempt).map(|problem| problem.code) {
             None => [(approval, "approve exactly this commit"), reject],
             Some(ErrorCode::CheckFailed) => [reject, waive],
-            Some(ErrorCode::StaleEvidence) => [(format!("gate recheck {key}{which}"), "check the branch as it is now"), reject],
+            Some(ErrorCode::StaleEvidence) => {
+                [(format!("gate recheck {key}{which}"), "check the branch as it is now"), reject]
+            }
             Some(_) => [("gate status".to_owned(), "see what it waits for"), reject],
         });
     }
@@ -109,7 +131,10 @@ fn first_in_review(status: &StatusView) -> Result<&StepStatus> {
     })
 }
 
-pub fn read(context: &Context, step: &StepStatus, patch_bytes: Option<usize>) -> Result<StepReview> {
+pub fn read(
+    context: &Context,
+    step: &StepStatus,
+    patch_bytes: Option<usize>,
+) -> Result<StepReview> {
     context.call("step_review", json!({ "nodeId": step.step.node.id, "patchBytes": patch_bytes }))
 }
-

@@ -49,7 +49,8 @@ struct Attempt {
 
 impl Attempt {
     fn parse(text: &str) -> Result<Self, &'static str> {
-        let (kind, model) = text.split_once(':').map_or((text, None), |(kind, model)| (kind, Some(model)));
+        let (kind, model) =
+            text.split_once(':').map_or((text, None), |(kind, model)| (kind, Some(model)));
         if kind.is_empty() || model == Some("") {
             return Err("give KIND or KIND:MODEL, such as claude:opus");
         }
@@ -124,20 +125,28 @@ impl Watching {
         if self.detach {
             context.show(&started, |started| {
                 announce();
-                out::next(&format!("gate logs {} --follow", quoted(&started.run.node_key)), "watch it work");
+                out::next(
+                    &format!("gate logs {} --follow", quoted(&started.run.node_key)),
+                    "watch it work",
+                );
             });
             return Ok(ExitCode::SUCCESS);
         }
         if !context.json {
             announce();
         }
-        let mut follower = Follower::new(context, &runs, if context.json { Detail::Nothing } else { Detail::Brief })?;
+        let mut follower = Follower::new(
+            context,
+            &runs,
+            if context.json { Detail::Nothing } else { Detail::Brief },
+        )?;
         if !follower.follow()? {
             return Ok(follower.leave());
         }
         let ending = follower.ending()?;
         let rivals = ending.runs.get(1..).unwrap_or_default();
-        let ended = Ended { run: ending.runs.first(), rivals, failed_checks: &ending.step.failed_checks };
+        let ended =
+            Ended { run: ending.runs.first(), rivals, failed_checks: &ending.step.failed_checks };
         context.show(&ended, |_| ending.print());
         Ok(ending.exit_code())
     }
@@ -158,7 +167,8 @@ impl Recheck {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let status = steps::status(context)?;
         let step = steps::find(context, &status, &self.step)?;
-        let input = json!({ "nodeId": step.step.node.id, "runId": chosen(step, self.run.as_deref())? });
+        let input =
+            json!({ "nodeId": step.step.node.id, "runId": chosen(step, self.run.as_deref())? });
         self.watching.watch(context, context.call_slowly(STARTING, "step_recheck", input)?)
     }
 }
@@ -183,7 +193,8 @@ impl Logs {
             None => context.call::<Page<RunView>>("run_list", json!({ "limit": 1 }))?.items,
         };
         if runs.is_empty() {
-            return Err(Error::new(ErrorCode::StepNotReady, "Nothing has run yet.").hint("Start a step with `gate run`."));
+            return Err(Error::new(ErrorCode::StepNotReady, "Nothing has run yet.")
+                .hint("Start a step with `gate run`."));
         }
         let detail = match (context.json, self.full) {
             (true, _) => Detail::JsonLines,
@@ -226,7 +237,11 @@ impl Cancel {
         }
         let mut ended = Vec::<RunView>::new();
         for run in runs {
-            match context.call_slowly("Ending the run's processes", "step_cancel", json!({ "runId": run.id })) {
+            match context.call_slowly(
+                "Ending the run's processes",
+                "step_cancel",
+                json!({ "runId": run.id }),
+            ) {
                 // A competing attempt ended by itself in the meantime.
                 Err(refusal) if refusal.code == ErrorCode::RunNotActive && !ended.is_empty() => {}
                 reply => ended.push(reply?),
@@ -241,7 +256,8 @@ impl Cancel {
 }
 
 fn only_running(status: &StatusView) -> Result<Vec<RunView>> {
-    let running = || status.steps.iter().filter(|step| step.runs.iter().any(|run| run.status.is_active()));
+    let running =
+        || status.steps.iter().filter(|step| step.runs.iter().any(|run| run.status.is_active()));
     if running().count() > 1 {
         return Err(Error::new(ErrorCode::StepRequired, "Several steps are running.")
             .hint(format!("Name one of them: {}.", steps::keys(running()))));

@@ -48,14 +48,29 @@ impl Token {
 
 fn create(context: &Context, role: Role, name: Option<String>) -> Result<()> {
     let (power, usage) = match role {
-        Role::Reviewer => ("approve work and change any policy", "Give it to a script as `GATE_REVIEWER_TOKEN`, and never to an agent."),
-        Role::Agent => ("plan and start work, but not approve it", "A client sends it as `Authorization: Bearer TOKEN`."),
+        Role::Reviewer => (
+            "approve work and change any policy",
+            "Give it to a script as `GATE_REVIEWER_TOKEN`, and never to an agent.",
+        ),
+        Role::Agent => (
+            "plan and start work, but not approve it",
+            "A client sends it as `Authorization: Bearer TOKEN`.",
+        ),
     };
-    let reviewer = context.reviewer(&[format!("Whoever holds this token may {power}.").into()], &format!("Make the {role} token?"))?;
+    let reviewer = context.reviewer(
+        &[format!("Whoever holds this token may {power}.").into()],
+        &format!("Make the {role} token?"),
+    )?;
     context.engine_or_create()?;
-    let made: TokenView = context.call_as(&reviewer, "token_create", json!({ "role": role, "name": name }))?;
+    let made: TokenView =
+        context.call_as(&reviewer, "token_create", json!({ "role": role, "name": name }))?;
     context.show(&made, |made| {
-        out::note(&[spans![green("Made").bold(), " token ", bold(&made.name), ". It is shown only this once:"]]);
+        out::note(&[spans![
+            green("Made").bold(),
+            " token ",
+            bold(&made.name),
+            ". It is shown only this once:"
+        ]]);
         say![made.token.as_deref().unwrap_or_default()];
         out::note(&[prose(usage)]);
     });
@@ -64,7 +79,8 @@ fn create(context: &Context, role: Role, name: Option<String>) -> Result<()> {
 
 fn list(context: &Context) -> Result<()> {
     context.engine()?;
-    let tokens: Tokens = context.call_as(&context.reviewer(&[], "List the tokens?")?, "token_list", json!({}))?;
+    let tokens: Tokens =
+        context.call_as(&context.reviewer(&[], "List the tokens?")?, "token_list", json!({}))?;
     context.show(&tokens, |tokens| {
         if tokens.items.is_empty() {
             say!["There are no tokens."];
@@ -72,7 +88,13 @@ fn list(context: &Context) -> Result<()> {
         }
         let rows = tokens.items.iter().map(|token| {
             let state = token.revoked_at.map_or_else(|| green("active"), |_| red("revoked"));
-            vec![dim(format!("{:.8}", token.id.to_string())), bold(&token.name), token.role.as_str().into(), state, dim(token.created_at)]
+            vec![
+                dim(format!("{:.8}", token.id.to_string())),
+                bold(&token.name),
+                token.role.as_str().into(),
+                state,
+                dim(token.created_at),
+            ]
         });
         out::print(&table("", rows));
     });
@@ -83,14 +105,25 @@ fn revoke(context: &Context, name: &str) -> Result<()> {
     context.engine()?;
     let reviewer = context.reviewer(&[], &format!("Revoke token {name}?"))?;
     let tokens: Tokens = context.call_as(&reviewer, "token_list", json!({}))?;
-    let is_named = |token: &&TokenView| token.name == name || name.len() >= 4 && token.id.to_string().starts_with(name);
+    let is_named = |token: &&TokenView| {
+        token.name == name || name.len() >= 4 && token.id.to_string().starts_with(name)
+    };
     let active = tokens.items.iter().filter(|token| token.revoked_at.is_none());
     let id = match active.filter(is_named).collect::<Vec<_>>()[..] {
         [only] => only.id,
-        [] => return Err(Error::not_found("active token", name).hint("`gate token list` shows them.")),
-        _ => return Err(Error::invalid("", format!("{name} names several tokens.")).hint("Give its id, from `gate token list`.")),
+        [] => {
+            return Err(
+                Error::not_found("active token", name).hint("`gate token list` shows them.")
+            );
+        }
+        _ => {
+            return Err(Error::invalid("", format!("{name} names several tokens."))
+                .hint("Give its id, from `gate token list`."));
+        }
     };
-    let revoked: TokenView = context.call_as(&reviewer, "token_revoke", json!({ "tokenId": id }))?;
-    context.show(&revoked, |token| say![green("Revoked").bold(), " token ", bold(&token.name), "."]);
+    let revoked: TokenView =
+        context.call_as(&reviewer, "token_revoke", json!({ "tokenId": id }))?;
+    context
+        .show(&revoked, |token| say![green("Revoked").bold(), " token ", bold(&token.name), "."]);
     Ok(())
 }

@@ -20,7 +20,8 @@ impl Activity {
     }
 
     fn new(template: &str, message: &str) -> Self {
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let style = ProgressStyle::with_template(template)
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
         Self(ProgressBar::no_length().with_style(style).with_message(super::clean(message)))
     }
 

@@ -93,7 +93,9 @@ fn print_json(text: serde_json::Result<String>) {
     let mut safe = String::with_capacity(text.len() + 1);
     for character in text.chars().chain(['\n']) {
         match character {
-            '\u{7f}'.. if line::is_unsafe(character) => safe.push_str(&format!("\\u{:04x}", u32::from(character))),
+            '\u{7f}'.. if line::is_unsafe(character) => {
+                safe.push_str(&format!("\\u{:04x}", u32::from(character)))
+            }
             _ => safe.push(character),
         }
     }
@@ -102,7 +104,11 @@ fn print_json(text: serde_json::Result<String>) {
 
 /// Reports a refusal, and gives its exit code.
 pub fn fail(error: &Error, as_json: bool) -> ExitCode {
-    if as_json { json(&json!({ "error": error })) } else { note(&problem(error)) }
+    if as_json {
+        json(&json!({ "error": error }))
+    } else {
+        note(&problem(error))
+    }
     ExitCode::FAILURE
 }
 

@@ -17,7 +17,9 @@ pub fn table(indent: &str, rows: impl IntoIterator<Item = Vec<Line>>) -> Vec<Lin
     }
     let join = |row: Vec<Line>| {
         let (mut line, mut gap) = (Line::default(), indent.to_owned());
-        for (cell, width) in row.into_iter().zip(&widths).filter(|(cell, width)| **width + cell.width() > 0) {
+        for (cell, width) in
+            row.into_iter().zip(&widths).filter(|(cell, width)| **width + cell.width() > 0)
+        {
             let padding = " ".repeat(width.saturating_sub(cell.width()) + 2);
             line = line.then(std::mem::replace(&mut gap, padding)).then(cell);
         }

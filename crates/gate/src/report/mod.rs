@@ -74,6 +74,26 @@ pub fn listed(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
+/// Prose, broken between words to fit the terminal, if stdout is one.
+pub fn paragraphs(indent: &str, text: &str) -> Vec<Line> {
+    let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col);
+    let mut lines = Vec::new();
+    for paragraph in text.trim_end().lines() {
+        let mut line = Line::from(indent);
+        for word in paragraph.split_inclusive(' ').map(Line::from) {
+            if columns > 0
+                && line.width() > indent.len()
+                && line.width() + word.width() > columns.into()
+            {
+                lines.push(std::mem::replace(&mut line, indent.into()));
+            }
+            line = line.then(word);
+        }
+        lines.push(line);
+    }
+    lines
+}
+
 /// A text of several lines, each behind `margin`.
 pub fn block<'a>(margin: impl Into<Line>, text: &'a str) -> impl Iterator<Item = Line> + 'a {
     let margin = margin.into();

@@ -32,7 +32,10 @@ pub fn is_ready(step: &StepStatus) -> bool {
 /// What waits for a person comes first.
 pub fn in_project(status: &StatusView) -> Next {
     if !status.project.policy_confirmed {
-        return Next::new("gate policy confirm", "read the imported policy, and let Gate run its commands");
+        return Next::new(
+            "gate policy confirm",
+            "read the imported policy, and let Gate run its commands",
+        );
     }
     if status.proposed_draft.is_some() && status.steps.iter().all(|step| step.runs.is_empty()) {
         return Next::new("gate accept", "make the waiting draft the timeline");
@@ -46,10 +49,12 @@ pub fn in_project(status: &StatusView) -> Next {
         NodeStatus::Approved | NodeStatus::Complete => 5,
     };
     // The last approved step holds the work of its prerequisites, so one merge may take it all.
-    let (approved, mut open): (Vec<_>, Vec<_>) = status.steps.iter().partition(|step| step.step.status.is_done());
+    let (approved, mut open): (Vec<_>, Vec<_>) =
+        status.steps.iter().partition(|step| step.step.status.is_done());
     open.sort_by_key(urgency);
     let base = &status.project.base_branch;
-    let found = open.into_iter().chain(approved.into_iter().rev()).find_map(|step| for_step(step, base));
+    let found =
+        open.into_iter().chain(approved.into_iter().rev()).find_map(|step| for_step(step, base));
     found.unwrap_or_else(|| match status.proposed_draft {
         Some(_) => Next::new("gate accept", "make the waiting draft the timeline"),
         None => Next::new("gate plan \"GOAL\"", "have the agent propose a timeline"),
@@ -61,12 +66,21 @@ pub fn for_step(step: &StepStatus, base: &str) -> Option<Next> {
     let key = quoted(&step.step.node.key);
     let run = |purpose: &str| Next::new(format!("gate run {key}"), purpose);
     Some(match step.step.status {
-        NodeStatus::Planned | NodeStatus::Ready => return is_ready(step).then(|| run("start it in a worktree of its own")),
+        NodeStatus::Planned | NodeStatus::Ready => {
+            return is_ready(step).then(|| run("start it in a worktree of its own"));
+        }
         NodeStatus::Running => Next::new(format!("gate logs {key} --follow"), "watch it work"),
-        NodeStatus::Review => Next::new(format!("gate review {key}"), "read the diff and the evidence"),
+        NodeStatus::Review => {
+            Next::new(format!("gate review {key}"), "read the diff and the evidence")
+        }
         NodeStatus::Rejected => run("send the rejection back to the agent"),
         NodeStatus::Blocked | NodeStatus::Failed | NodeStatus::Cancelled => run("try it again"),
-        NodeStatus::Approved => match &step.runs.iter().filter(|run| run.status == RunStatus::Review).collect::<Vec<_>>()[..] {
+        NodeStatus::Approved => match &step
+            .runs
+            .iter()
+            .filter(|run| run.status == RunStatus::Review)
+            .collect::<Vec<_>>()[..]
+        {
             [run] => merge(&run.branch, base),
             _ => Next::new(format!("gate review {key}"), "find the approved branch"),
         },

@@ -5,15 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use gate_app::views::{DraftView, TimelineView};
 use gate_schema::{Node, NodeId, NodeKind};
 
-use super::{agent_edit, block, listed, usage};
+use super::{agent_edit, listed, paragraphs, usage};
 use crate::out::{Line, bold, count, dim, green, red, spans, table, yellow};
 
 /// `in_full` adds the descriptions.
 pub fn lines(draft: &DraftView, present: &TimelineView, in_full: bool) -> Vec<Line> {
     let (old, new) = (Outline::of(present), Outline::of(&draft.graph));
     let second_try = if draft.repaired { "repaired once" } else { "" };
-    let about = listed([format!("by {}", draft.provider_kind), usage(draft.usage), second_try.to_owned()]);
-    let mut lines = vec![spans![bold("Draft for: "), draft.goal.lines().next().unwrap_or_default(), dim(format!("  ({about})"))]];
+    let about =
+        listed([format!("by {}", draft.provider_kind), usage(draft.usage), second_try.to_owned()]);
+    let mut lines = vec![spans![
+        bold("Draft for: "),
+        draft.goal.lines().next().unwrap_or_default(),
+        dim(format!("  ({about})"))
+    ]];
     let (mut added, mut changed, mut kept) = (0, 0, 0);
     let mut mark = |entry: &Entry| {
         let step = usize::from(entry.node.kind == NodeKind::Step);
@@ -30,14 +35,25 @@ pub fn lines(draft: &DraftView, present: &TimelineView, in_full: bool) -> Vec<Li
         lines.push(spans![mark(milestone), milestone.heading()]);
         let steps: Vec<_> = new.children(&draft.graph, Some(&milestone.node.id)).collect();
         let rows = steps.iter().map(|step| {
-            vec![spans![mark(step), "  ", bold(&step.node.key)], step.node.title.as_str().into(), step.conditions()]
+            vec![
+                spans![mark(step), "  ", bold(&step.node.key)],
+                step.node.title.as_str().into(),
+                step.conditions(),
+            ]
         });
         for (step, row) in steps.iter().zip(table("", rows)) {
             lines.push(row);
-            lines.extend(block("        ", &step.node.description).filter(|_| in_full));
+            lines.extend(
+                paragraphs("        ", &step.node.description).into_iter().filter(|_| in_full),
+            );
         }
     }
-    let dropped: Vec<_> = present.nodes.iter().map(|view| &view.node).filter(|node| !new.0.contains_key(&node.id)).collect();
+    let dropped: Vec<_> = present
+        .nodes
+        .iter()
+        .map(|view| &view.node)
+        .filter(|node| !new.0.contains_key(&node.id))
+        .collect();
     lines.extend(dropped.first().map(|_| Line::default()));
     lines.extend(dropped.iter().map(|node| red(format!("- {}  {}", node.key, node.title))));
     let dropped = dropped.iter().filter(|node| node.kind == NodeKind::Step).count();
@@ -55,7 +71,7 @@ pub fn agent_edits(timeline: &TimelineView) -> Vec<Line> {
         let Some(edit) = entry.node.agent_edit else { continue };
         lines.push(entry.heading());
         lines.push(spans!["    ", yellow(agent_edit(edit))]);
-        lines.extend(block("    ", &entry.node.description));
+        lines.extend(paragraphs("    ", &entry.node.description));
     }
     lines
 }
@@ -71,21 +87,29 @@ struct Entry<'a> {
 
 impl<'a> Outline<'a> {
     fn of(timeline: &'a TimelineView) -> Self {
-        let entry = |node: &'a Node| (&node.id, Entry { node, after: BTreeSet::new(), gates: Vec::new() });
-        let mut entries: BTreeMap<_, _> = timeline.nodes.iter().map(|view| entry(&view.node)).collect();
+        let entry =
+            |node: &'a Node| (&node.id, Entry { node, after: BTreeSet::new(), gates: Vec::new() });
+        let mut entries: BTreeMap<_, _> =
+            timeline.nodes.iter().map(|view| entry(&view.node)).collect();
         for edge in timeline.edges.iter().map(|view| &view.edge) {
             let from = entries.get(&edge.from_node_id).map(|from| from.node.key.as_str());
             entries.entry(&edge.to_node_id).and_modify(|to| to.after.extend(from));
         }
         for gate in timeline.gates.iter().map(|view| &view.gate) {
             let advisory = if gate.blocking { "" } else { " (advisory)" };
-            entries.entry(&gate.node_id).and_modify(|of| of.gates.push(format!("{}{advisory}", gate.check_name())));
+            entries
+                .entry(&gate.node_id)
+                .and_modify(|of| of.gates.push(format!("{}{advisory}", gate.check_name())));
         }
         entries.values_mut().for_each(|entry| entry.gates.sort());
         Self(entries)
     }
 
-    fn children(&self, timeline: &TimelineView, parent: Option<&NodeId>) -> impl Iterator<Item = &Entry<'a>> {
+    fn children(
+        &self,
+        timeline: &TimelineView,
+        parent: Option<&NodeId>,
+    ) -> impl Iterator<Item = &Entry<'a>> {
         let nodes = timeline.nodes.iter().filter(|view| view.node.parent_id.as_ref() == parent);
         let mut entries: Vec<_> = nodes.filter_map(|view| self.0.get(&view.node.id)).collect();
         entries.sort_by_key(|entry| entry.node.ordinal);
@@ -97,7 +121,14 @@ impl Entry<'_> {
     fn says_the_same(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.node, other.node);
         (&ours.key, &ours.title, &ours.description, &ours.parent_id, &self.after, &self.gates)
-            == (&theirs.key, &theirs.title, &theirs.description, &theirs.parent_id, &other.after, &other.gates)
+            == (
+                &theirs.key,
+                &theirs.title,
+                &theirs.description,
+                &theirs.parent_id,
+                &other.after,
+                &other.gates,
+            )
     }
 
     fn heading(&self) -> Line {
@@ -107,9 +138,13 @@ impl Entry<'_> {
 
     fn conditions(&self) -> Line {
         let after = self.after.iter().copied().collect::<Vec<_>>().join(", ");
-        let provider = listed([&self.node.provider_kind, &self.node.model].into_iter().flatten().cloned());
+        let provider =
+            listed([&self.node.provider_kind, &self.node.model].into_iter().flatten().cloned());
         let parts = [("after", after), ("gates:", self.gates.join(", ")), ("with", provider)];
-        let parts = parts.iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label} {list}"));
+        let parts = parts
+            .iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(label, list)| format!("{label} {list}"));
         dim(parts.collect::<Vec<_>>().join("; "))
     }
 }

@@ -13,22 +13,39 @@ use crate::out::{Line, bold, count, cyan, dim, escaped, green, quoted, red, span
 const OUTPUT_LINES: usize = 20;
 
 pub fn heading(step: &NodeView) -> Vec<Line> {
-    let mut lines = vec![spans![bold(&step.node.key), "  ", bold(&step.node.title), "  ", status_word(step.status)]];
-    lines.extend(step.node.agent_edit.map(|edit| warning(&format!("This step was {}.", agent_edit(edit)))));
+    let mut lines = vec![spans![
+        bold(&step.node.key),
+        "  ",
+        bold(&step.node.title),
+        "  ",
+        status_word(step.status)
+    ]];
+    lines.extend(
+        step.node.agent_edit.map(|edit| warning(&format!("This step was {}.", agent_edit(edit)))),
+    );
     lines
 }
 
 pub fn commit(attempt: &AttemptReview) -> Vec<Line> {
     let run = &attempt.run;
-    let confinement = run.confinement.map(|it| if it.files { "confined" } else { "unconfined" }.to_owned());
+    let confinement =
+        run.confinement.map(|it| if it.files { "confined" } else { "unconfined" }.to_owned());
     let about = listed([run::provider(run), run.status.to_string()].into_iter().chain(confinement));
     let rows = [
         vec![dim("run"), spans![short(run.id), dim(format!(" ({about})"))]],
-        vec![dim("commit"), spans![yellow(run.head_sha.short()), dim(format!(" (from {})", run.base_sha.short()))]],
+        vec![
+            dim("commit"),
+            spans![yellow(run.head_sha.short()), dim(format!(" (from {})", run.base_sha.short()))],
+        ],
         vec![dim("branch"), run.branch.as_str().into()],
     ];
     let mut lines = table("  ", rows);
-    lines.extend(run.error.iter().chain(&attempt.worktree_problem).flat_map(|problem| obstacle("  ", problem, &run.node_key)));
+    lines.extend(
+        run.error
+            .iter()
+            .chain(&attempt.worktree_problem)
+            .flat_map(|problem| obstacle("  ", problem, &run.node_key)),
+    );
     lines.extend(run.warnings.iter().map(|each| spans!["  ", warning(&each.message)]));
     lines
 }
@@ -51,14 +68,20 @@ pub fn diff(attempt: &AttemptReview) -> Vec<Line> {
     }
     if attempt.patch_truncated {
         let (from, to) = (attempt.run.base_sha.short(), attempt.run.head_sha.short());
-        lines.push(warning(&format!("The diff is cut short. `git diff {from} {to}` shows all of it.")));
+        lines.push(warning(&format!(
+            "The diff is cut short. `git diff {from} {to}` shows all of it."
+        )));
     }
     lines
 }
 
 pub fn files(attempt: &AttemptReview) -> Vec<Line> {
     if attempt.files.is_empty() {
-        return vec![yellow(if attempt.run.change.is_some() { "This run changed nothing." } else { "Nothing is committed yet." })];
+        return vec![yellow(if attempt.run.change.is_some() {
+            "This run changed nothing."
+        } else {
+            "Nothing is committed yet."
+        })];
     }
     let mut lines = vec![bold(format!("{} changed", count(attempt.files.len(), "file")))];
     lines.extend(table("  ", attempt.files.iter().map(file)));
@@ -72,10 +95,15 @@ fn file(change: &FileChange) -> Vec<Line> {
         ChangeKind::Deleted => red("D"),
         ChangeKind::Renamed => cyan("R"),
     };
-    let paths = change.renamed_from.iter().chain([&change.path]).map(|path| escaped(&path.to_string()));
+    let paths =
+        change.renamed_from.iter().chain([&change.path]).map(|path| escaped(&path.to_string()));
     let size = match change.binary {
         true => dim("binary"),
-        false => spans![green(format!("+{}", change.additions)), " ", red(format!("-{}", change.deletions))],
+        false => spans![
+            green(format!("+{}", change.additions)),
+            " ",
+            red(format!("-{}", change.deletions))
+        ],
     };
     vec![kind, paths.collect::<Vec<_>>().join(" -> ").into(), size]
 }
@@ -84,7 +112,11 @@ fn file(change: &FileChange) -> Vec<Line> {
 pub fn gates(attempt: &AttemptReview) -> Vec<Line> {
     let rows = attempt.gates.iter().map(|view| {
         let gate = &view.gate.gate;
-        let kind = if gate.blocking { gate.r#type.to_string() } else { format!("{}, advisory", gate.r#type) };
+        let kind = if gate.blocking {
+            gate.r#type.to_string()
+        } else {
+            format!("{}, advisory", gate.r#type)
+        };
         vec![standing(view), spans![&gate.title, dim(format!(" ({kind})"))]]
     });
     let mut lines = vec![bold("Gates")];
@@ -133,17 +165,28 @@ fn piece(evidence: &EvidenceView, in_full: bool) -> Vec<Line> {
     let name = evidence.check.as_ref().map_or(&evidence.kind, |check| &check.name);
     let about = listed([
         evidence.exit_code.map(|code| format!("exit {code}")).unwrap_or_default(),
-        evidence.check.as_ref().map_or_else(|| format!("by {}", evidence.actor_id), |check| duration(check.duration_millis)),
+        evidence.check.as_ref().map_or_else(
+            || format!("by {}", evidence.actor_id),
+            |check| duration(check.duration_millis),
+        ),
         evidence.artifact_path.as_deref().map(escaped).unwrap_or_default(),
     ]);
-    let command = evidence.command.as_ref().map(|command| format!(": {}", escaped(command))).unwrap_or_default();
+    let command = evidence
+        .command
+        .as_ref()
+        .map(|command| format!(": {}", escaped(command)))
+        .unwrap_or_default();
     let stale = if evidence.status == EvidenceState::Stale { "  stale" } else { "" };
-    let mut lines = vec![spans!["  ", verdict, "  ", name, command, dim(format!("  ({about})")), red(stale)]];
+    let mut lines =
+        vec![spans!["  ", verdict, "  ", name, command, dim(format!("  ({about})")), red(stale)]];
     if in_full || evidence.failed || !evidence.verified {
         let mut output: Vec<_> = block(dim("      | "), &evidence.output).collect();
         let left_out = if in_full { 0 } else { output.len().saturating_sub(OUTPUT_LINES) };
         if left_out > 0 {
-            lines.push(dim(format!("      ... {}; --full shows them", count(left_out, "earlier line"))));
+            lines.push(dim(format!(
+                "      ... {}; --full shows them",
+                count(left_out, "earlier line")
+            )));
         }
         lines.extend(output.drain(left_out..));
     }
@@ -154,7 +197,12 @@ pub fn decisions(attempt: &AttemptReview) -> Vec<Line> {
     let mut decisions: Vec<_> = attempt.decisions.iter().collect();
     // One confirmation decides all of a step's gates.
     decisions.dedup_by_key(|each| (each.decision, each.created_at));
-    decisions.first().map(|_| bold("Decisions")).into_iter().chain(decisions.into_iter().flat_map(decision)).collect()
+    decisions
+        .first()
+        .map(|_| bold("Decisions"))
+        .into_iter()
+        .chain(decisions.into_iter().flat_map(decision))
+        .collect()
 }
 
 fn decision(decided: &ApprovalView) -> Vec<Line> {
@@ -164,16 +212,37 @@ fn decision(decided: &ApprovalView) -> Vec<Line> {
         Decision::Rejected => red(decided.decision),
     };
     let about = dim(format!("  ({}, {})", decided.proof, decided.created_at));
-    let mut lines = vec![spans!["  ", word, " by ", &decided.actor_id, about, red(if decided.stale { "  stale" } else { "" })]];
+    let mut lines = vec![spans![
+        "  ",
+        word,
+        " by ",
+        &decided.actor_id,
+        about,
+        red(if decided.stale { "  stale" } else { "" })
+    ]];
     lines.extend(block("      ", &decided.note));
     let comments = decided.comments.iter();
-    lines.extend(comments.map(|it| spans!["      ", cyan(format!("{}:{}", escaped(&it.path.to_string()), it.line)), " ", &it.body]));
+    lines.extend(comments.map(|it| {
+        spans![
+            "      ",
+            cyan(format!("{}:{}", escaped(&it.path.to_string()), it.line)),
+            " ",
+            &it.body
+        ]
+    }));
     lines
+}
+
+pub fn is_approved(attempt: &AttemptReview) -> bool {
+    attempt.gates.iter().all(|view| !view.gate.gate.blocking || view.gate.status.is_satisfied())
 }
 
 /// The first thing that keeps a blocking gate from passing.
 pub fn blocker(attempt: &AttemptReview) -> Option<&gate_schema::Problem> {
-    let open = attempt.gates.iter().filter(|view| view.gate.gate.blocking && view.gate.status != GateStatus::Waived);
+    let open = attempt
+        .gates
+        .iter()
+        .filter(|view| view.gate.gate.blocking && view.gate.status != GateStatus::Waived);
     open.filter_map(|view| view.obstacle.as_ref()).next()
 }
 

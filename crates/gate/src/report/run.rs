@@ -11,7 +11,9 @@ const BRIEF_LINES: usize = 4;
 const BRIEF_CHARACTERS: usize = 200;
 
 pub fn provider(run: &RunView) -> String {
-    run.model.as_ref().map_or_else(|| run.provider_kind.clone(), |model| format!("{}:{model}", run.provider_kind))
+    run.model
+        .as_ref()
+        .map_or_else(|| run.provider_kind.clone(), |model| format!("{}:{model}", run.provider_kind))
 }
 
 pub fn heading(run: &RunView) -> Line {
@@ -39,14 +41,19 @@ pub fn entry(entry: &TranscriptEntry, in_full: bool) -> Vec<Line> {
         EntryKind::ToolError => ("  ".into(), |text| yellow(text), in_full),
     };
     // A progress bar redraws its line, and only the last drawing matters.
-    let texts = entry.text.trim_end().split('\n').map(|text| text.trim_end().rsplit('\r').next().unwrap_or_default());
+    let texts = entry
+        .text
+        .trim_end()
+        .split('\n')
+        .map(|text| text.trim_end().rsplit('\r').next().unwrap_or_default());
     let texts: Vec<_> = texts.collect();
     let shown = if whole { texts.len() } else { texts.len().min(BRIEF_LINES) };
     let margin = Line::from(" ".repeat(mark.width().min(2)));
     let mut lines = Vec::new();
     for (index, text) in texts.iter().take(shown).enumerate() {
         let cut = text.char_indices().nth(BRIEF_CHARACTERS).filter(|_| !whole);
-        let text = cut.map_or_else(|| style(text), |(end, _)| spans![style(&text[..end]), dim("...")]);
+        let text =
+            cut.map_or_else(|| style(text), |(end, _)| spans![style(&text[..end]), dim("...")]);
         lines.push(spans![if index == 0 { &mark } else { &margin }.clone(), text]);
     }
     if shown < texts.len() {
@@ -68,11 +75,15 @@ pub fn outcome(run: &RunView, failed_checks: &[String]) -> Vec<Line> {
         names => red(format!("finished, but check {} failed", names.join(", "))),
     };
     let took = run.finished_at.map(|end| duration(end.millis_since(run.started_at)));
-    let about = listed([format!("run {}", short(run.id)), took.unwrap_or_default(), usage(run.usage)]);
-    let mut lines = vec![spans![bold(&run.node_key), " ", word.bold(), dim(format!("  ({about})"))]];
+    let about =
+        listed([format!("run {}", short(run.id)), took.unwrap_or_default(), usage(run.usage)]);
+    let mut lines =
+        vec![spans![bold(&run.node_key), " ", word.bold(), dim(format!("  ({about})"))]];
     match &run.error {
         Some(problem) => lines.extend(obstacle("  ", problem, &run.node_key)),
-        None if run.change.is_some_and(|change| change.files == 0) => lines.push(spans!["  ", yellow(&run.summary)]),
+        None if run.change.is_some_and(|change| change.files == 0) => {
+            lines.push(spans!["  ", yellow(&run.summary)])
+        }
         None => lines.push(spans!["  ", &run.summary]),
     }
     lines.extend(run.warnings.iter().map(|each| spans!["  ", warning(&each.message)]));

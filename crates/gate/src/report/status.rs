@@ -15,9 +15,12 @@ pub fn lines(status: &StatusView) -> Vec<Line> {
         "  base {}, provider {}, level {}",
         project.base_branch, project.provider_kind, project.interaction_level
     );
-    let mut lines = vec![spans![bold(&project.name), dim(about)], dim(escaped(&project.repo_path.to_string()))];
+    let mut lines =
+        vec![spans![bold(&project.name), dim(about)], dim(escaped(&project.repo_path.to_string()))];
     if !project.policy_confirmed {
-        lines.push(warning("The policy was imported, and nothing runs until `gate policy confirm`."));
+        lines.push(warning(
+            "The policy was imported, and nothing runs until `gate policy confirm`.",
+        ));
     }
     if status.steps.is_empty() {
         lines.extend([Line::default(), "There is no timeline yet.".into()]);
@@ -26,8 +29,13 @@ pub fn lines(status: &StatusView) -> Vec<Line> {
     for (step, row) in status.steps.iter().zip(table("  ", status.steps.iter().map(row))) {
         if parent.replace(&step.step.node.parent_id) != Some(&step.step.node.parent_id) {
             lines.push(Line::default());
-            let milestone = status.milestones.iter().find(|each| Some(&each.node.id) == step.step.node.parent_id.as_ref());
-            lines.extend(milestone.map(|it| spans![bold(&it.node.key), "  ", bold(&it.node.title), "  ", status_word(it.status)]));
+            let milestone = status
+                .milestones
+                .iter()
+                .find(|each| Some(&each.node.id) == step.step.node.parent_id.as_ref());
+            lines.extend(milestone.map(|it| {
+                spans![bold(&it.node.key), "  ", bold(&it.node.title), "  ", status_word(it.status)]
+            }));
         }
         lines.push(row);
         lines.extend(details(step));
@@ -35,11 +43,15 @@ pub fn lines(status: &StatusView) -> Vec<Line> {
     let spent = status.providers.iter().map(spending);
     let (spent, total) = (spent.collect::<Vec<_>>().join("; "), usage(status.usage));
     if !(spent.is_empty() && total.is_empty()) {
-        let total = if total.is_empty() { total } else { format!("  ({total} in all, with drafts)") };
+        let total =
+            if total.is_empty() { total } else { format!("  ({total} in all, with drafts)") };
         lines.extend([Line::default(), spans![bold("Used: "), spent, dim(total)]]);
     }
     if status.proposed_draft.is_some() {
-        lines.extend([Line::default(), prose("A draft waits: `gate plan` shows it, and `gate accept` takes it.")]);
+        lines.extend([
+            Line::default(),
+            prose("A draft waits: `gate plan` shows it, and `gate accept` takes it."),
+        ]);
     }
     lines
 }
@@ -55,7 +67,12 @@ fn row(step: &StepStatus) -> Vec<Line> {
         }
         _ => Line::default(),
     };
-    vec![bold(&step.step.node.key), status_word(shown), step.step.node.title.as_str().into(), remark]
+    vec![
+        bold(&step.step.node.key),
+        status_word(shown),
+        step.step.node.title.as_str().into(),
+        remark,
+    ]
 }
 
 fn details(step: &StepStatus) -> Vec<Line> {
@@ -71,13 +88,15 @@ fn details(step: &StepStatus) -> Vec<Line> {
             _ => lines.push(spans![INDENT, spent]),
         }
     }
-    lines.extend(step.step.hold.iter().flat_map(|hold| obstacle(INDENT, hold, &step.step.node.key)));
+    lines
+        .extend(step.step.hold.iter().flat_map(|hold| obstacle(INDENT, hold, &step.step.node.key)));
     lines.extend(step.step.node.agent_edit.map(|edit| spans![INDENT, yellow(agent_edit(edit))]));
     lines
 }
 
 fn run_details(run: &RunView, competes: bool) -> Vec<Line> {
-    let name = if competes { format!("{} {}: ", short(run.id), run.provider_kind) } else { String::new() };
+    let name =
+        if competes { format!("{} {}: ", short(run.id), run.provider_kind) } else { String::new() };
     let mut lines = match &run.error {
         Some(problem) => obstacle(&format!("{INDENT}{name}"), problem, &run.node_key).into(),
         None => vec![spans![INDENT, dim(name), dim(&run.summary)]],
@@ -88,5 +107,8 @@ fn run_details(run: &RunView, competes: bool) -> Vec<Line> {
 
 fn spending(spent: &ProviderUsage) -> String {
     let time = if spent.millis == 0 { String::new() } else { duration(spent.millis) };
-    format!("{} {}", spent.provider_kind, listed([time, usage(spent.usage)])).trim_end().to_owned()
+    match listed([time, usage(spent.usage)]).as_str() {
+        "" => spent.provider_kind.clone(),
+        used => format!("{used} with {}", spent.provider_kind),
+    }
 }

@@ -56,10 +56,14 @@ impl World {
     }
 
     pub fn connect(&self) {
-        let [agent, drafter] = ["agent", "drafter"].map(|name| self.script_path(name).display().to_string());
+        let [agent, drafter] =
+            ["agent", "drafter"].map(|name| self.script_path(name).display().to_string());
         let drafter = format!("sh {}", shlex::try_quote(&drafter).unwrap());
         let options = ["--check", CHECK, "--allow-unconfined", "--draft-command", &drafter];
-        self.gate(&[&["init", "--provider", "command"], &options[..], &["--", "sh", &agent]].concat()).ok();
+        self.gate(
+            &[&["init", "--provider", "command"], &options[..], &["--", "sh", &agent]].concat(),
+        )
+        .ok();
     }
 
     /// Sets the shell script that runs steps: in the worktree, with the prompt on stdin.
@@ -125,7 +129,9 @@ impl World {
 
     /// The number of events in the first project's chain.
     pub fn events(&self) -> u64 {
-        self.call("project_get", json!({ "projectId": 1 })).ok().json()["lastSequence"].as_u64().unwrap()
+        self.call("project_get", json!({ "projectId": 1 })).ok().json()["lastSequence"]
+            .as_u64()
+            .unwrap()
     }
 
     /// Starts `gate serve` on a free loopback port.
@@ -135,7 +141,8 @@ impl World {
         let mut server = Server { process: command.spawn().unwrap(), url: String::new() };
         let mut first = String::new();
         BufReader::new(server.process.stdout.as_mut().unwrap()).read_line(&mut first).unwrap();
-        server.url = serde_json::from_str::<Value>(&first).unwrap()["url"].as_str().unwrap().to_owned();
+        server.url =
+            serde_json::from_str::<Value>(&first).unwrap()["url"].as_str().unwrap().to_owned();
         server
     }
 }
@@ -179,7 +186,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -221,7 +232,13 @@ pub struct Server {
 
 impl Server {
     /// Gives the status and the body. `path` is under `/api/v1`, and each request has a new key.
-    pub fn request(&self, token: Option<&str>, method: &str, path: &str, body: Value) -> (u16, Value) {
+    pub fn request(
+        &self,
+        token: Option<&str>,
+        method: &str,
+        path: &str,
+        body: Value,
+    ) -> (u16, Value) {
         static KEYS: AtomicU64 = AtomicU64::new(0);
         let mut request = ureq::http::Request::builder()
             .method(method)
@@ -238,7 +255,10 @@ impl Server {
             body => client.run(request.body(body.to_string()).unwrap()),
         }
         .unwrap();
-        (response.status().as_u16(), serde_json::from_reader(response.body_mut().as_reader()).unwrap())
+        (
+            response.status().as_u16(),
+            serde_json::from_reader(response.body_mut().as_reader()).unwrap(),
+        )
     }
 }
 

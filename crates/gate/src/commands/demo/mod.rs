@@ -22,7 +22,8 @@ use crate::{
 };
 
 /// All that the demo takes from the user's environment.
-const INHERITED: [&str; 8] = ["PATH", "TMPDIR", "TERM", "LANG", "TZ", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"];
+const INHERITED: [&str; 8] =
+    ["PATH", "TMPDIR", "TERM", "LANG", "TZ", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"];
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -48,17 +49,26 @@ impl Demo {
         }
         played?;
         let replay = stage.played.last().map(|scene| &scene.output);
-        context.show(&json!({ "ok": true, "commands": stage.played, "replay": replay, "kept": kept }), |_| {
-            say![];
-            match kept {
-                Some(_) => {
-                    let [repo, data] = ["greeter", "data"].map(|name| quoted(&stage.root.join(name).to_string_lossy()));
-                    say!["Look around with ", cyan(format!("cd {repo} && GATE_DATA_DIR={data} gate status"))];
+        context.show(
+            &json!({ "ok": true, "commands": stage.played, "replay": replay, "kept": kept }),
+            |_| {
+                say![];
+                match kept {
+                    Some(_) => {
+                        let [repo, data] = ["greeter", "data"]
+                            .map(|name| quoted(&stage.root.join(name).to_string_lossy()));
+                        say![
+                            "Look around with ",
+                            cyan(format!("cd {repo} && GATE_DATA_DIR={data} gate status"))
+                        ];
+                    }
+                    None => out::print(&[prose(
+                        "That was the whole loop. Its files are removed; `--keep` keeps them.",
+                    )]),
                 }
-                None => out::print(&[prose("That was the whole loop. Its files are removed; `--keep` keeps them.")]),
-            }
-            out::next("gate init", "in a repository of your own");
-        });
+                out::next("gate init", "in a repository of your own");
+            },
+        );
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -90,7 +100,10 @@ impl Stage {
         ];
         for (name, content) in files {
             let path = self.root.join(name);
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content)).map_err(cannot_write)?;
+            path.parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(&path, content))
+                .map_err(cannot_write)?;
         }
         self.quietly("git".as_ref(), &["init", "--initial-branch=main"])?;
         self.quietly("git".as_ref(), &["add", "."])?;
@@ -98,42 +111,80 @@ impl Stage {
     }
 
     fn play(&mut self) -> Result<()> {
-        let mut init = vec!["init", "--check", "sh test.sh", "--draft-command", "sh agent.sh draft"];
+        let mut init =
+            vec!["init", "--check", "sh test.sh", "--draft-command", "sh agent.sh draft"];
         init.extend(gate_runner::landlock_abi().is_none().then_some("--allow-unconfined"));
         init.extend(["--", "sh", "agent.sh"]);
-        self.scene("Connect a throwaway repository. A script plays the agent, and a token the reviewer.", &init, 0)?;
+        self.scene(
+            "Connect a throwaway repository. A script plays the agent, and a token the reviewer.",
+            &init,
+            0,
+        )?;
         self.quietly(&program()?, &["policy", "set", "desktopNotifications", "false"])?;
-        self.scene("State a goal. The agent proposes a timeline.", &["plan", "Greet people by name"], 0)?;
+        self.scene(
+            "State a goal. The agent proposes a timeline.",
+            &["plan", "Greet people by name"],
+            0,
+        )?;
         self.scene("A person accepts it.", &["accept"], 0)?;
         self.scene("The agent works in a worktree of its own. Then Gate commits, and runs the check itself.", &["run"], 0)?;
-        self.scene("The agent says that the tests pass. Gate saw them fail.", &["review", "M1.1"], 0)?;
-        self.scene("So not even the reviewer can approve it, short of a recorded waiver.", &["approve", "M1.1"], 1)?;
+        self.scene(
+            "The agent says that the tests pass. Gate saw them fail.",
+            &["review", "M1.1"],
+            0,
+        )?;
+        self.scene(
+            "So not even the reviewer can approve it, short of a recorded waiver.",
+            &["approve", "M1.1"],
+            1,
+        )?;
         let reject = ["reject", "M1.1", "-m", "With no name, greet the world."];
         self.scene("A rejection goes back to the agent, in the same worktree.", &reject, 0)?;
-        self.scene("It mends its work, and Gate checks the new commit.", &["logs", "M1.1", "--follow"], 0)?;
-        self.scene("Now there is proof, and a person approves. Branch main has not moved.", &["approve", "M1.1"], 0)?;
-        self.scene("All of it is in one hash-chained log, which replays to the same state.", &["replay"], 0)
+        self.scene(
+            "It mends its work, and Gate checks the new commit.",
+            &["logs", "M1.1", "--follow"],
+            0,
+        )?;
+        self.scene(
+            "Now there is proof, and a person approves. Branch main has not moved.",
+            &["approve", "M1.1"],
+            0,
+        )?;
+        self.scene(
+            "All of it is in one hash-chained log, which replays to the same state.",
+            &["replay"],
+            0,
+        )
     }
 
     fn scene(&mut self, narration: &str, args: &[&str], expected: i32) -> Result<()> {
         if self.interrupted.load(Ordering::Relaxed) {
             return Err(Error::internal("The demo was interrupted."));
         }
-        let typed = format!("gate {}", args.iter().map(|arg| quoted(arg)).collect::<Vec<_>>().join(" "));
+        let typed =
+            format!("gate {}", args.iter().map(|arg| quoted(arg)).collect::<Vec<_>>().join(" "));
         let mut command = self.command(&program()?);
         if self.json {
             command.arg("--json");
         } else {
             let number = self.played.len() + 1;
-            out::print(&[Line::default(), cyan(format!("== {number}. {narration}")).bold(), spans![dim("$ "), bold(&typed)]]);
+            out::print(&[
+                Line::default(),
+                cyan(format!("== {number}. {narration}")).bold(),
+                spans![dim("$ "), bold(&typed)],
+            ]);
             // An expected refusal is part of the story, so it goes where the story does.
             command.stdout(Stdio::inherit()).stderr(std::io::stdout());
         }
         let ran = command.args(args).output().map_err(Error::internal)?;
         if ran.status.code() != Some(expected) {
             let said = String::from_utf8_lossy(&ran.stdout);
-            let message = format!("`{typed}` ended with {}, and the demo expected {expected}.\n{said}", ran.status);
-            return Err(Error::internal(message.trim_end()).hint("`gate doctor` shows what this machine lacks."));
+            let message = format!(
+                "`{typed}` ended with {}, and the demo expected {expected}.\n{said}",
+                ran.status
+            );
+            return Err(Error::internal(message.trim_end())
+                .hint("`gate doctor` shows what this machine lacks."));
         }
         let output = serde_json::from_slice(&ran.stdout).unwrap_or_default();
         self.played.push(Scene { command: typed, exit_code: expected, output });
@@ -146,16 +197,21 @@ impl Stage {
             Ok(ran) => String::from_utf8_lossy(&ran.stderr).into_owned(),
             Err(error) => error.to_string(),
         };
-        let message = format!("`{} {}` failed: {}", program.display(), args.join(" "), failure.trim());
-        Err(Error::internal(message).hint("The demo needs sh and git. `gate doctor` shows what this machine lacks."))
+        let message =
+            format!("`{} {}` failed: {}", program.display(), args.join(" "), failure.trim());
+        Err(Error::internal(message)
+            .hint("The demo needs sh and git. `gate doctor` shows what this machine lacks."))
     }
 
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.root.join("greeter")).stdin(Stdio::null()).env_clear();
-        command.envs(INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command
+            .envs(INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.env("HOME", self.root.join("home")).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env(DataDir::VARIABLE, self.root.join("data")).env(Engine::REVIEWER_TOKEN_VARIABLE, &self.token);
+        command
+            .env(DataDir::VARIABLE, self.root.join("data"))
+            .env(Engine::REVIEWER_TOKEN_VARIABLE, &self.token);
         command
     }
 }
@@ -165,6 +221,9 @@ fn program() -> Result<PathBuf> {
 }
 
 fn cannot_write(error: std::io::Error) -> Error {
-    Error::new(ErrorCode::StoreUnavailable, format!("The demo cannot write its temporary folder: {error}."))
-        .hint("Set TMPDIR to a folder that you can write.")
+    Error::new(
+        ErrorCode::StoreUnavailable,
+        format!("The demo cannot write its temporary folder: {error}."),
+    )
+    .hint("Set TMPDIR to a folder that you can write.")
 }

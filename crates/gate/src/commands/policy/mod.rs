@@ -55,7 +55,8 @@ type Keys = Map<String, Value>;
 
 impl Policy {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let (project, shape): (ProjectView, _) = (context.call("project_get", json!({}))?, Shape::of_policy()?);
+        let (project, shape): (ProjectView, _) =
+            (context.call("project_get", json!({}))?, Shape::of_policy()?);
         let present = policy_of(&project, &shape);
         let patch = match self.action.unwrap_or(Action::Show) {
             Action::Show => return Ok(show(context, &project, &present)),
@@ -66,7 +67,9 @@ impl Policy {
         };
         let whole = Value::Object(patch.clone());
         shape.refuse_unknown_keys(&whole)?;
-        SettingsPatch::parse(&whole).map_err(|error| error.hint("Mend that value. `gate policy` shows the present ones."))?;
+        SettingsPatch::parse(&whole).map_err(|error| {
+            error.hint("Mend that value. `gate policy` shows the present ones.")
+        })?;
         let proposed: Keys = present.clone().into_iter().chain(patch).collect();
         let asked = changes(&present, &proposed);
         if asked.is_empty() {
@@ -74,7 +77,8 @@ impl Policy {
             return say_next(context);
         }
         let reviewer = context.reviewer(&asked, "Change the policy?")?;
-        let updated = policy_of(&context.call_as(&reviewer, "project_update_policy", whole)?, &shape);
+        let updated =
+            policy_of(&context.call_as(&reviewer, "project_update_policy", whole)?, &shape);
         context.show(&updated, |updated| {
             say![green("Updated").bold(), " the policy."];
             if !context.asks() {
@@ -110,7 +114,9 @@ fn show(context: &Context, project: &ProjectView, policy: &Keys) -> ExitCode {
         if project.policy_confirmed {
             return out::next("gate policy set KEY VALUE", "change one");
         }
-        out::print(&[report::warning("This policy was imported, and nothing runs until it is confirmed.")]);
+        out::print(&[report::warning(
+            "This policy was imported, and nothing runs until it is confirmed.",
+        )]);
         out::next("gate policy confirm", "let Gate run its commands");
     });
     ExitCode::SUCCESS
@@ -126,7 +132,8 @@ fn confirm(context: &Context, project: &ProjectView, policy: &Keys) -> Result<Ex
 
 /// The operation replaces a top-level key whole, so the rest of that key is sent with the change.
 fn set(shape: &Shape, present: &Keys, key: &str, words: &[String]) -> Result<Keys> {
-    let value = key.split('.').try_fold(shape.clone(), |shape, part| shape.child(part))?.value(words)?;
+    let value =
+        key.split('.').try_fold(shape.clone(), |shape, part| shape.child(part))?.value(words)?;
     let mut patch = top_level(present, key);
     *key.split('.').fold(&mut patch, |place, part| &mut place[part]) = value;
     Ok(into_keys(patch))
@@ -136,7 +143,9 @@ fn unset(shape: &Shape, present: &Keys, key: &str) -> Result<Keys> {
     key.split('.').try_fold(shape.clone(), |shape, part| shape.child(part))?;
     let Some((parent, last)) = key.rsplit_once('.') else {
         let default = defaults().get(key).cloned();
-        let default = default.ok_or_else(|| Error::invalid(key, "has no default").hint("Give it a value with `gate policy set`."))?;
+        let default = default.ok_or_else(|| {
+            Error::invalid(key, "has no default").hint("Give it a value with `gate policy set`.")
+        })?;
         return Ok(Keys::from_iter([(key.to_owned(), default)]));
     };
     let mut patch = top_level(present, key);
@@ -171,7 +180,9 @@ fn flattened(policy: &Keys) -> Vec<(String, String)> {
     for (key, value) in policy {
         match value {
             Value::Null => {}
-            Value::Object(inner) => flat.extend(flattened(inner).into_iter().map(|(rest, value)| (format!("{key}.{rest}"), value))),
+            Value::Object(inner) => flat.extend(
+                flattened(inner).into_iter().map(|(rest, value)| (format!("{key}.{rest}"), value)),
+            ),
             _ => flat.push((key.clone(), escaped(&value.to_string()))),
         }
     }
@@ -198,7 +209,9 @@ fn changes(before: &Keys, after: &Keys) -> Vec<Line> {
     let gone = before.iter().filter(|entry| !after.contains(entry));
     let come = after.iter().filter(|entry| !before.contains(entry));
     let gone = gone.map(|(key, value)| (key, red(format!("- {}  {value}", escaped(key)))));
-    let mut lines: Vec<_> = gone.chain(come.map(|(key, value)| (key, green(format!("+ {}  {value}", escaped(key)))))).collect();
+    let mut lines: Vec<_> = gone
+        .chain(come.map(|(key, value)| (key, green(format!("+ {}  {value}", escaped(key))))))
+        .collect();
     lines.sort_by_key(|(key, _)| *key);
     lines.into_iter().map(|(_, line)| line).collect()
 }
