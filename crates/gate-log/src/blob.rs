@@ -12,6 +12,8 @@ use crate::{
     limits,
 };
 
+const SHORT_BYTES: usize = 4096;
+
 /// Content made ready to store, so that the slow part happens outside a transaction.
 #[derive(Clone, Debug)]
 pub struct Blob {
@@ -70,7 +72,8 @@ thread_local! {
 /// Fails only for lack of memory.
 pub fn compress(content: &[u8]) -> Option<Vec<u8>> {
     let mut out = Vec::with_capacity(compress_bound(content.len()));
-    let level = zstd::DEFAULT_COMPRESSION_LEVEL;
+    // A negative level builds no Huffman table, which is most of the work for short content.
+    let level = if content.len() < SHORT_BYTES { -1 } else { zstd::DEFAULT_COMPRESSION_LEVEL };
     COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&mut out, content, level)).ok()?;
     out.shrink_to_fit();
     Some(out)

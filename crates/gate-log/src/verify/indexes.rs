@@ -9,7 +9,7 @@ use std::{
     num::Wrapping,
 };
 
-use gate_log_core::ChainId;
+use gate_log_core::{BlobHash, ChainId};
 use rusqlite::{Connection, Row};
 
 use super::{Fault, Faults};
@@ -24,6 +24,7 @@ use crate::{
 pub struct Fingerprints {
     by_sequence: Wrapping<u64>,
     by_receipt: Wrapping<u64>,
+    by_hash: Wrapping<u64>,
 }
 
 impl Fingerprints {
@@ -34,6 +35,10 @@ impl Fingerprints {
             self.by_receipt += entry(position, chain.0, &key);
         }
     }
+
+    pub fn add_blob(&mut self, id: i64, hash: BlobHash) {
+        self.by_hash += entry(id as u64, 0, &[&hash.0.0]);
+    }
 }
 
 impl Sum for Fingerprints {
@@ -41,6 +46,7 @@ impl Sum for Fingerprints {
         parts.fold(Self::default(), |sum, part| Self {
             by_sequence: sum.by_sequence + part.by_sequence,
             by_receipt: sum.by_receipt + part.by_receipt,
+            by_hash: sum.by_hash + part.by_hash,
         })
     }
 }
@@ -55,26 +61,39 @@ fn entry(position: u64, chain: u32, key: &[&[u8]]) -> u64 {
 
 struct Index {
     name: &'static str,
-    /// The columns after the chain, and the condition of a partial index.
+    table: &'static str,
+    /// The last rowid that was there to be fingerprinted.
+    last: u64,
+    /// The index's columns, and the condition of a partial one.
     key: &'static str,
     covers: &'static str,
     entry: fn(u64, &Row<'_>) -> rusqlite::Result<u64>,
     expected: Wrapping<u64>,
 }
 
-/// Compares the entries up to position `last` with the fingerprints of the rows.
-pub fn check(store: &Store, last: u64, rows: Fingerprints, faults: &mut Faults) -> Result<()> {
+/// Compares the entries, up to the last event and blob, with the fingerprints of the rows.
+pub fn check(
+    store: &Store,
+    last_event: u64,
+    last_blob: u64,
+    rows: Fingerprints,
+    faults: &mut Faults,
+) -> Result<()> {
     let indexes = [
         Index {
             name: "events_by_sequence",
-            key: "sequence",
+            table: "events",
+            last: last_event,
+            key: "chain, sequence",
             covers: "true",
             entry: |at, row| Ok(entry(at, row.get(1)?, &[&row.get::<_, u64>(2)?.to_be_bytes()])),
             expected: rows.by_sequence,
         },
         Index {
             name: "events_by_receipt",
-            key: "actor_id, receipt_key",
+            table: "events",
+            last: last_event,
+            key: "chain, actor_id, receipt_key",
             covers: "receipt_key IS NOT NULL",
             entry: |at, row| {
                 let text = |column| row.get_ref(column).map(|it| it.as_bytes().unwrap_or_default());
@@ -82,28 +101,37 @@ pub fn check(store: &Store, last: u64, rows: Fingerprints, faults: &mut Faults) 
             },
             expected: rows.by_receipt,
         },
+        Index {
+            name: "sqlite_autoindex_blobs_1",
+            table: "blobs",
+            last: last_blob,
+            key: "hash",
+            covers: "true",
+            entry: |at, row| Ok(entry(at, 0, &[row.get_ref(1)?.as_bytes().unwrap_or_default()])),
+            expected: rows.by_hash,
+        },
     ];
-    let agreed = store.in_parallel(&indexes, |db, index| index.agrees(db, last), |_| {})?;
-    for (Index { name, .. }, _) in indexes.iter().zip(agreed).filter(|(_, agrees)| !agrees) {
-        faults.add(Fault::general(format!("index {name} disagrees with the events")));
+    let agreed = store.in_parallel(&indexes, |db, index| index.agrees(db), |_| {})?;
+    for (Index { name, table, .. }, _) in indexes.iter().zip(agreed).filter(|(_, agrees)| !agrees) {
+        faults.add(Fault::general(format!("index {name} disagrees with the {table}")));
     }
     Ok(())
 }
 
 impl Index {
-    fn agrees(&self, db: &Connection, last: u64) -> Result<bool> {
-        let Self { name, key, covers, .. } = self;
+    fn agrees(&self, db: &Connection) -> Result<bool> {
+        let Self { name, table, key, covers, .. } = self;
         if !db.value::<bool>("SELECT ? IN (SELECT name FROM sqlite_schema)", [name])? {
             return Err(LogError::Corrupt(format!("{name} is missing")));
         }
         let mut select = db.prepare(&format!(
-            "SELECT position, chain, {key} FROM events INDEXED BY {name} WHERE {covers}"
+            "SELECT rowid, {key} FROM {table} INDEXED BY {name} WHERE {covers}"
         ))?;
         let (mut rows, mut sum) = (select.query([])?, Wrapping(0));
         while let Some(row) = rows.next()? {
-            let position = row.get(0)?;
-            if position <= last {
-                sum += (self.entry)(position, row)?;
+            let rowid = row.get(0)?;
+            if rowid <= self.last {
+                sum += (self.entry)(rowid, row)?;
             }
         }
         Ok(sum == self.expected)

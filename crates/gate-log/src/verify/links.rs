@@ -1,13 +1,13 @@
 //! Checking that each event follows the one before it in its chain.
 
-use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
+use std::collections::{BTreeMap, btree_map::Entry};
 
-use gate_log_core::{BlobHash, ChainId, Hash};
+use gate_log_core::{ChainId, Hash};
 use rusqlite::Connection;
 
-use super::{Fault, Faults, Rowids, indexes::Fingerprints};
+use super::{Fault, Faults, Rowids, blobs::Blobs, indexes::Fingerprints};
 use crate::{
-    Chain, blob,
+    Chain,
     error::Result,
     event_row::{ALL_COLUMNS, EventRow},
     record::{self, Preimage},
@@ -43,7 +43,7 @@ impl Stretch {
         db: &Connection,
         positions: Rowids,
         chains: &BTreeMap<ChainId, Chain>,
-        damaged_blobs: &BTreeSet<BlobHash>,
+        blobs: &Blobs,
     ) -> Result<Self> {
         let (mut stretch, mut preimage) = (Self::default(), Preimage::default());
         let mut read = || {
@@ -58,10 +58,8 @@ impl Stretch {
                     preimage.fill(chain.uuid, record);
                     stretch.fingerprints.add(link.chain, link.position.unwrap_or(0), record);
                     for named in &record.blobs {
-                        if damaged_blobs.contains(named) {
-                            stretch.faults.add(link.fault(format!("its blob {named} is damaged")));
-                        } else if !blob::exists(db, *named)? {
-                            stretch.faults.add(link.fault(format!("its blob {named} is missing")));
+                        if let Some(flaw) = blobs.flaw(*named) {
+                            stretch.faults.add(link.fault(format!("its blob {named} is {flaw}")));
                         }
                     }
                 }

@@ -3,11 +3,12 @@
 //! Stored rows never change, so the workers need no common snapshot: each reads only rows that
 //! were there when the heads were read.
 
+mod blobs;
 mod indexes;
 mod links;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fmt,
     num::NonZero,
     sync::{
@@ -17,12 +18,12 @@ use std::{
     thread,
 };
 
-use gate_log_core::{BlobHash, ChainId, Hash};
+use gate_log_core::ChainId;
 use rusqlite::Connection;
 
-use self::{indexes::Fingerprints, links::Stretch};
+use self::{blobs::Blobs, indexes::Fingerprints, links::Stretch};
 use crate::{
-    Chain, Progress, Store, blob, chain,
+    Chain, Progress, Store, chain,
     error::{LogError, Result},
     limits,
 };
@@ -112,20 +113,19 @@ impl Store {
             progress(Progress { done, total });
         };
 
-        let (mut blobs, mut damaged) = (0, BTreeSet::new());
-        let scans = self.in_parallel(&split(blob_ids), scan_blobs, |scan| advance(scan.count))?;
-        for scan in scans {
-            blobs += scan.count;
-            damaged.extend(scan.damaged);
-            faults.merge(scan.faults);
-        }
+        let mut blobs = Blobs::default();
+        let scan = |db: &Connection, part: &Rowids| blobs.scan(db, *part);
+        let scans =
+            self.in_parallel(&split(blob_ids), scan, |part| advance(part.present.len() as u64))?;
+        blobs.add(scans, &mut faults);
 
-        let scan = |db: &Connection, part: &Rowids| Stretch::scan(db, *part, &chains, &damaged);
+        let scan = |db: &Connection, part: &Rowids| Stretch::scan(db, *part, &chains, &blobs);
         let stretches = self.in_parallel(&split(positions), scan, |part| advance(part.events))?;
         let events = stretches.iter().map(|stretch| stretch.events).sum();
-        let in_rows: Fingerprints = stretches.iter().map(|stretch| stretch.fingerprints).sum();
+        let in_rows = stretches.iter().map(|stretch| stretch.fingerprints);
+        let in_rows: Fingerprints = in_rows.chain([blobs.fingerprints]).sum();
         links::join(stretches, &chains, &mut faults);
-        for hash in damaged {
+        for hash in &blobs.damaged {
             faults.add(Fault::general(format!("blob {hash} does not match its hash")));
         }
 
@@ -134,10 +134,15 @@ impl Store {
             if positions.is_some_and(|found| found != (1, events as i64)) {
                 faults.add(Fault::general("positions have gaps, as when a whole chain is removed"));
             }
-            let check = indexes::check(self, last(positions), in_rows, &mut faults);
-            faults.tolerate("an index of the events", check)?;
+            let check = indexes::check(self, last(positions), last(blob_ids), in_rows, &mut faults);
+            faults.tolerate("an index", check)?;
         }
-        Ok(Verification { chains: chains.len() as u64, events, blobs, faults: faults.0 })
+        Ok(Verification {
+            chains: chains.len() as u64,
+            events,
+            blobs: blobs.count,
+            faults: faults.0,
+        })
     }
 
     /// Returns results in the order of `tasks`. `finished` is called on this thread.
@@ -207,31 +212,4 @@ fn split(rows: Option<Rowids>) -> Vec<Rowids> {
         .filter(|&part| start(part) < start(part + 1))
         .map(|part| (start(part) as i64, (start(part + 1) - 1) as i64))
         .collect()
-}
-
-#[derive(Default)]
-struct BlobScan {
-    count: u64,
-    damaged: Vec<BlobHash>,
-    faults: Faults,
-}
-
-fn scan_blobs(db: &Connection, ids: &Rowids) -> Result<BlobScan> {
-    let mut scan = BlobScan::default();
-    let mut read = || {
-        let mut select =
-            db.prepare_cached("SELECT size, content, hash FROM blobs WHERE id BETWEEN ? AND ?")?;
-        let mut rows = select.query(*ids)?;
-        while let Some(row) = rows.next()? {
-            scan.count += 1;
-            let hash = BlobHash(Hash(row.get(2)?));
-            if blob::content(row, hash).is_none() {
-                scan.damaged.push(hash);
-            }
-        }
-        Ok(())
-    };
-    let result = read();
-    scan.faults.tolerate(&format!("blobs {} to {}", ids.0, ids.1), result)?;
-    Ok(scan)
 }

@@ -138,6 +138,7 @@ fn a_damaged_page_is_a_fault() {
         ("events_by_receipt", 0, "cannot be read"),
         ("events_by_receipt", 4094, "events_by_receipt disagrees"),
         ("events_by_sequence", 4094, "events_by_sequence disagrees"),
+        ("sqlite_autoindex_blobs_1", 4094, "sqlite_autoindex_blobs_1 disagrees"),
     ] {
         let store = Fixture::with_history();
         let sql = "SELECT rootpage FROM sqlite_schema WHERE name = ?";
