@@ -17,6 +17,7 @@ use rustix::{
 };
 use serde_json::json;
 
+use super::in_review;
 use crate::support::{Ran, World, wait_until};
 
 struct Terminal {
@@ -79,12 +80,6 @@ impl Terminal {
             stderr: String::new(),
         }
     }
-}
-
-fn in_review() -> World {
-    let world = World::planned(&["A"], &[]);
-    world.gate(&["run"]).ok();
-    world
 }
 
 #[test]

@@ -5,3 +5,12 @@ mod main_job;
 mod output;
 mod refusals;
 mod settings;
+
+use crate::support::World;
+
+/// Step `A` has run, and its check has passed.
+fn in_review() -> World {
+    let world = World::planned(&["A"], &[]);
+    world.gate(&["run"]).ok();
+    world
+}

@@ -3,6 +3,7 @@
 use gate_git::testing::{Folder, TestRepo};
 use serde_json::json;
 
+use super::in_review;
 use crate::support::{Ran, TOKEN, World, graph};
 
 #[track_caller]
@@ -11,12 +12,6 @@ fn adds_nothing(world: &World, code: &str, attempt: impl FnOnce() -> Ran) -> Ran
     let refused = attempt().refused(code);
     assert_eq!(world.events(), before);
     refused
-}
-
-fn in_review() -> World {
-    let world = World::planned(&["A"], &[]);
-    world.gate(&["run"]).ok();
-    world
 }
 
 #[test]
