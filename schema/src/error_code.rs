@@ -55,6 +55,8 @@ codes! {
         => "A run may read its project and submit evidence for its own step.";
     404 NotFound "NOT_FOUND": "There is no such record, or it belongs to another project."
         => "Check the id. `gate status` lists a project's steps and runs.";
+    404 ProjectNotFound "PROJECT_NOT_FOUND": "A timeline was sent for an unknown project."
+        => "`project_list` lists the projects, and `gate init` connects one.";
     404 RouteNotFound "ROUTE_NOT_FOUND": "There is no such route or operation."
         => "`/openapi.json` lists the routes, and `gate call --list` the operations.";
     404 UnknownProvider "UNKNOWN_PROVIDER": "Models were asked of an unknown kind of provider."

@@ -1,7 +1,9 @@
 //! Gate's ids, values and versioned events.
 //!
 //! Whatever an event holds is stored for ever in postcard, which records no names. Never add,
-//! remove or reorder a field of such a type, and add enum variants only at the end.
+//! remove or reorder a field of such a type. Add enum variants only at the end, and raise the
+//! version of each event that can hold the new variant or a new error code, so that an older Gate
+//! asks for an upgrade. An event's version also covers the encoding of its blobs.
 
 mod actor;
 mod bounded;

@@ -21,6 +21,9 @@ record! {
     /// How Gate itself ran a check.
     pub struct CheckRun {
         pub name: String,
+        /// The policy's set-up command, which ran first.
+        pub setup: Option<String>,
+        pub timeout_seconds: u64,
         pub timed_out: bool,
         pub duration_millis: u64,
         pub confinement: Confinement,

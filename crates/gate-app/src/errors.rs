@@ -65,7 +65,15 @@ impl From<LogError> for Failure {
                 ErrorCode::InternalError
             }
         };
-        Self(Error::new(code, sentence(&error)))
+        let message = match error {
+            // These begin with a path, whose case must stay as it is.
+            LogError::NotAStore(_)
+            | LogError::TargetExists(_)
+            | LogError::BadExport { .. }
+            | LogError::Io { .. } => format!("{}.", gate_secrets::redact_prose(&error.to_string())),
+            _ => sentence(&error),
+        };
+        Self(Error::new(code, message))
     }
 }
 

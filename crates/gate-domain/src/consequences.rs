@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gate_projection_timeline::Linked;
 use gate_schema::{
-    Event, NodeStatus, Result, RunStatus, Work,
+    Decision, Event, NodeStatus, Result, RunStatus, Work,
     events::{NodeTransitioned, RunCancelRequested},
 };
 
@@ -41,11 +41,21 @@ pub fn consequences(state: State, events: &[Event]) -> Result<Vec<Event>> {
     let mut following = Vec::new();
     for id in steps {
         let from = state.step_status(id)?;
-        let (to, work) = status_from_runs(state, &state.node(id)?)?;
+        let passes = |event: &Event| matches!(event, Event::GateDecided(decided) if decided.node_id == *id && decided.decision != Decision::Rejected);
+        let (to, work) = match status_from_runs(state, &state.node(id)?)? {
+            // Its last open gate was removed. Only a decision that reads the branch approves.
+            (NodeStatus::Approved, _)
+                if from != NodeStatus::Approved && !events.iter().any(passes) =>
+            {
+                (NodeStatus::Review, None)
+            }
+            found => found,
+        };
         if to == from {
             continue;
         }
-        following.push(NodeTransitioned { node_id: id.clone(), from, to, work }.into());
+        following
+            .push(NodeTransitioned { node_id: id.clone(), from, to, work, base_sha: None }.into());
         if to == NodeStatus::Approved {
             let rivals = state.runs().current(id)?.into_iter();
             let rivals = rivals.filter(|run| run.status.is_active() && !run.cancel_requested);

@@ -3,8 +3,8 @@
 use gate_projection_runs::Run;
 use gate_projection_timeline::Linked;
 use gate_schema::{
-    Actor, ApprovalId, Decision, Error, ErrorCode, Event, EvidenceId, Gate, GateId, Int,
-    LineComment, List, NodeId, NodeKind, NodeStatus, Result, RunId, RunStatus, Text,
+    Actor, ApprovalId, Decision, Error, ErrorCode, Event, EvidenceId, Gate, GateId, GateStatus,
+    Int, LineComment, List, NodeId, NodeKind, NodeStatus, Result, RunId, RunStatus, Text,
     events::GateDecided, some_of,
 };
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    State, consequences::is_open_to_decisions, evidence::Observed, gates, graph::NewId,
+    State, consequences::is_open_to_decisions, evidence::Observed, gates, graph::NewId, lineage,
     require_reviewer, start,
 };
 
@@ -129,12 +129,22 @@ pub fn decide(
         return Err(stale(message, json!(seen), json!(run.head_sha)).hint("Review the step again."));
     }
     let outcomes = match (verdict.decision, &run, observed) {
+        (Decision::Rejected, Some(run), _) if run.status.is_active() => {
+            let message = format!("The run of {} has no commit to reject yet.", step.node.key);
+            return Err(Error::new(ErrorCode::RunAlreadyActive, message)
+                .details(json!({ "runId": run.id() })));
+        }
         (Decision::Rejected, run, _) => {
             vec![(gate_to_reject(state, gates, run.as_ref())?, Decision::Rejected, None)]
         }
         (_, Some(run), Some((id, observed))) if id == run.id() => {
             refuse_unapprovable(state, &step, run, observed)?;
-            passes(state, gates, target, verdict.decision, (run, observed))?
+            let passes = passes(state, gates, target, verdict.decision, (run, observed))?;
+            if let (Target::Gate(_), [(last, ..)], false) = (target, &passes[..], status.is_done())
+            {
+                refuse_lapsed_passes(state, &step, last, (run, observed))?;
+            }
+            passes
         }
         _ => {
             let message = format!("{} has no run to approve.", step.node.key);
@@ -208,22 +218,27 @@ pub fn refuse_unapprovable(
             )));
         }
     }
-    let mut awaited = Vec::new();
-    for work in &run.started.builds_on {
-        let prerequisite = state.node(&work.node_id)?;
-        let status = state.step_status(&work.node_id)?;
-        let unchanged =
-            gates::shown_run(state, &prerequisite)?.is_some_and(|now| now.head_sha == work.commit);
-        if !unchanged {
-            return Err(stale(format!(
-                "{key} was built on work of {} that has since changed.",
-                prerequisite.node.key
-            ))
-            .hint(format!("Start it over with `gate run {key} --fresh`.")));
+    start::refuse_waiting(step, &lineage::unapproved(state, step, &run.started.builds_on)?)
+}
+
+/// If `last` is the only gate still open, the evidence behind the earlier passes must still hold.
+fn refuse_lapsed_passes(
+    state: State,
+    step: &Linked,
+    last: &Gate,
+    run: (&Run, &Observed),
+) -> Result<()> {
+    let (policy, mut lapsed) = (state.policy()?, None);
+    for gate in
+        state.timeline().gates_of(step)?.iter().filter(|gate| gate.blocking && gate.id != last.id)
+    {
+        match gates::status_at(state, gate, Some(run.0.id()))? {
+            GateStatus::Pending | GateStatus::Failed => return Ok(()),
+            GateStatus::Waived => {}
+            _ => lapsed = lapsed.or(gates::assess(state, &policy, gate, Some(run))?.shortfall),
         }
-        awaited.extend((!status.is_done()).then_some((prerequisite.node, status)));
     }
-    start::refuse_waiting(step, &awaited)
+    lapsed.map_or(Ok(()), Err)
 }
 
 /// A milestone's gate stands for its copy on the one step that it can mean.
@@ -263,7 +278,7 @@ fn passes(
     for gate in gates {
         let assessed = gates::assess(state, &policy, &gate, Some(run))?;
         let already_waived =
-            gates::status_at(state, &gate, Some(run.0.id()))? == gate_schema::GateStatus::Waived;
+            gates::status_at(state, &gate, Some(run.0.id()))? == GateStatus::Waived;
         let decision = match assessed.shortfall {
             None if whole_step => Decision::Approved,
             None => asked,

@@ -169,8 +169,9 @@ pub fn assess(
 fn changed_check(policy: &Policy, gate: &Gate, evidence: &EvidenceSubmitted) -> Option<String> {
     let ran = evidence.check.as_ref()?;
     let command = check_of(policy, gate).map(|check| &*check.command);
-    (ran.name != gate.check_name() || evidence.command.as_deref() != command)
-        .then(|| "the check was changed after it ran".to_owned())
+    let same_setup = ran.setup.as_deref() == policy.settings.setup.as_deref();
+    (ran.name != gate.check_name() || evidence.command.as_deref() != command || !same_setup)
+        .then(|| "the check or the set-up was changed after it ran".to_owned())
 }
 
 fn failure(gate: &Gate, evidence: &EvidenceSubmitted) -> Error {

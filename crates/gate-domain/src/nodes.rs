@@ -1,7 +1,7 @@
 //! Changes to single nodes: by a person's hand, or by what Gate observes.
 
 use gate_schema::{
-    Actor, Error, ErrorCode, Event, NodeId, NodeKind, NodeStatus, Problem, Result, Work,
+    Actor, Error, ErrorCode, Event, NodeId, NodeKind, NodeStatus, ObjectId, Problem, Result, Work,
     events::{EditsAccepted, NodeHeld, NodeLocked, NodeTransitioned, NodeUnlocked},
 };
 use serde_json::json;
@@ -44,7 +44,7 @@ pub fn transition(state: State, actor: &Actor, id: &NodeId, to: &str) -> Result<
     };
     start::refuse_active_run(state, &linked)?;
     let work = state.timeline().progress(id)?.work;
-    Ok(vec![NodeTransitioned { node_id: id.clone(), from, to, work }.into()])
+    Ok(vec![NodeTransitioned { node_id: id.clone(), from, to, work, base_sha: None }.into()])
 }
 
 pub fn set_locked(state: State, actor: &Actor, id: &NodeId, locked: bool) -> Result<Vec<Event>> {
@@ -66,19 +66,28 @@ pub fn accept_edits(state: State, actor: &Actor, named: &[NodeId]) -> Result<Vec
 }
 
 /// The base branch was seen to hold this work.
-pub fn complete(state: State, work: Work) -> Result<Vec<Event>> {
+pub fn complete(state: State, work: Work, base: ObjectId) -> Result<Vec<Event>> {
     let progress = state.timeline().progress(&work.node_id)?;
     if progress.status != NodeStatus::Approved || progress.work.as_ref() != Some(&work) {
         return Ok(vec![]);
     }
     let (node_id, from) = (work.node_id.clone(), progress.status);
-    Ok(vec![NodeTransitioned { node_id, from, to: NodeStatus::Complete, work: Some(work) }.into()])
+    Ok(vec![
+        NodeTransitioned {
+            node_id,
+            from,
+            to: NodeStatus::Complete,
+            work: Some(work),
+            base_sha: Some(base),
+        }
+        .into(),
+    ])
 }
 
 /// A start that failed before any agent ran leaves the step to be started again.
 pub fn unstart(state: State, step: &NodeId) -> Result<Vec<Event>> {
     let (from, to) = (state.step_status(step)?, NodeStatus::Planned);
-    let moved = NodeTransitioned { node_id: step.clone(), from, to, work: None };
+    let moved = NodeTransitioned { node_id: step.clone(), from, to, work: None, base_sha: None };
     Ok(if from == NodeStatus::Failed { vec![moved.into()] } else { vec![] })
 }
 
@@ -94,7 +103,9 @@ pub fn hold(state: State, step: &NodeId, problem: Problem) -> Result<Vec<Event>>
     let (from, to) = (progress.status, NodeStatus::Blocked);
     let was_waiting = matches!(from, NodeStatus::Planned | NodeStatus::Ready);
     if problem.code == ErrorCode::DependencyConflict && was_waiting {
-        events.push(NodeTransitioned { node_id: step.clone(), from, to, work: None }.into());
+        events.push(
+            NodeTransitioned { node_id: step.clone(), from, to, work: None, base_sha: None }.into(),
+        );
     }
     events.push(NodeHeld { node_id: step.clone(), problem }.into());
     Ok(events)

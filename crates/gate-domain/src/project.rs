@@ -149,6 +149,18 @@ fn patched(mut policy: Policy, patch: BranchesPatch, settings: SettingsPatch) ->
     }
     policy.interaction_level = patch.interaction_level.unwrap_or(policy.interaction_level);
     settings.apply(&mut policy.settings.0);
+    let settings = &policy.settings;
+    for (field, paths) in [
+        ("allowWrite", &settings.allow_write),
+        ("allowRead", &settings.allow_read),
+        ("allowSockets", &settings.allow_sockets),
+    ] {
+        if let Some(path) =
+            paths.iter().find(|path| !path.starts_with('/') && !path.starts_with("~/"))
+        {
+            return Err(Error::invalid(field, format!("{} must start with / or ~/", &**path)));
+        }
+    }
     if policy.settings.checks.len() > MAX_CHECKS {
         return Err(Error::invalid("checks", format!("the limit is {MAX_CHECKS} checks")));
     }

@@ -9,7 +9,7 @@ use gate_schema::{
 };
 use serde_json::json;
 
-use crate::{State, consequences::status_from_runs, evidence::Observed, gates};
+use crate::{State, consequences::status_from_runs, evidence::Observed, gates, lineage};
 
 /// A request for runs in new worktrees.
 #[derive(Clone, Debug)]
@@ -78,6 +78,17 @@ pub fn check(state: State, actor: &Actor, start: &Start) -> Result<Startable> {
     // A person who moved the step to `ready` has chosen not to wait.
     if status != NodeStatus::Ready {
         refuse_waiting(&step, &awaited)?;
+        let mut withdrawn = lineage::unapproved(state, &step, &builds_on)?;
+        withdrawn.retain(|(_, status)| {
+            *status != NodeStatus::Review || !project.policy.settings.run_ahead
+        });
+        refuse_waiting(&step, &withdrawn)?;
+    }
+    // Or an agent could drop work that is in review, by rechecking it and cancelling that.
+    let rechecked =
+        |run: &Run| run.started.reason == RunReason::Recheck && run.status != RunStatus::Review;
+    if status != NodeStatus::Ready && state.runs().current(&start.step)?.iter().any(rechecked) {
+        crate::require_reviewer(actor, &format!("set aside the work of {}", step.node.key))?;
     }
     permit(state, actor, &project.policy, &step, start.attempts.len())?;
     let own_kind = step.node.provider_kind.as_ref().unwrap_or(&project.provider_kind);
@@ -153,7 +164,16 @@ pub fn resume(
         (RunReason::FollowUp | RunReason::Retry, NodeStatus::Review) if current.len() > 1 => {}
         _ => refuse_going_back(state, actor, &step, status)?,
     }
-    permit(state, actor, &state.policy()?, &step, 1)?;
+    if reason != RunReason::Recheck {
+        // No agent is paid for work that could never be approved.
+        lineage::unapproved(state, &step, &previous.started.builds_on)?;
+    } else if gates::is_rejected(state, &step, &previous)? {
+        crate::require_reviewer(actor, "put rejected work back in review")?;
+    }
+    // A recheck calls no model, and may be a person's only way to a decision.
+    if reason != RunReason::Recheck || !actor.is_reviewer() {
+        permit(state, actor, &state.policy()?, &step, 1)?;
+    }
     Ok(vec![RunStarted { run_id, reason, follows: Some(previous.id()), ..previous.started }.into()])
 }
 

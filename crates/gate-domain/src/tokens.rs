@@ -15,9 +15,9 @@ pub fn create(
 ) -> Result<Vec<Event>> {
     require_reviewer(actor, "make a token")?;
     let tokens = installation.tokens()?;
-    if tokens.iter().any(|each| each.name == token.name && each.revoked_at.is_none()) {
-        return Err(Error::invalid("name", format!("a token named {} is in use", token.name))
-            .hint("Choose another name, or revoke that token first."));
+    if tokens.iter().any(|each| each.name == token.name) {
+        return Err(Error::invalid("name", format!("there has been a token named {}", token.name))
+            .hint("Choose another name: decisions are recorded under it, so none is used twice."));
     }
     Ok(vec![token.into()])
 }

@@ -48,9 +48,8 @@ impl Projection<Event> for RunsProjection {
                     spent.usage = spent.usage.minus(before).plus(progress.usage);
                 })
             }
-            Event::DraftProposed(draft) => {
-                SPENT.upsert(rows, &(), |spent| spent.usage = spent.usage.plus(draft.usage))
-            }
+            Event::DraftProposed(draft) => spend_on_draft(rows, draft.usage, draft.millis),
+            Event::DraftFailed(draft) => spend_on_draft(rows, draft.usage, draft.millis),
             Event::RunWarned(warned) => {
                 touch(rows, warned.run_id, time, |run| run.warnings.push(warned.warning.clone()))
             }
@@ -180,4 +179,11 @@ fn spend(
     add(&mut spent);
     let (node_id, provider_kind) = account.clone();
     SPENT_BY.put(rows, &account, &StepSpent { node_id, provider_kind, spent })
+}
+
+fn spend_on_draft(rows: &mut dyn RowsMut, usage: Usage, millis: u64) -> Result<(), RowError> {
+    SPENT.upsert(rows, &(), |spent| {
+        *spent =
+            Spent { usage: spent.usage.plus(usage), millis: spent.millis.saturating_add(millis) };
+    })
 }

@@ -54,6 +54,7 @@ gate_events! {
     StageUpdated = "project.stage.updated" v 1,
 
     DraftProposed = "timeline.draft.proposed" v 1,
+    DraftFailed = "timeline.draft.failed" v 1,
     TimelineReplaced = "timeline.replaced" v 1,
     NodeTransitioned = "timeline.node.transitioned" v 1,
     NodeLocked = "timeline.node.locked" v 1,

@@ -3,7 +3,9 @@
 use gate_log_core::Payload;
 
 use super::without_blobs;
-use crate::{BlobHash, DraftId, Graph, NodeId, NodeStatus, Problem, Usage, Work, macros::record};
+use crate::{
+    BlobHash, DraftId, Graph, NodeId, NodeStatus, ObjectId, Problem, Usage, Work, macros::record,
+};
 
 record! {
     pub struct DraftProposed {
@@ -15,6 +17,19 @@ record! {
         /// What the provider was asked: a second prompt is the repair of a bad draft.
         pub prompts: Vec<BlobHash>,
         pub usage: Usage,
+        pub millis: u64,
+        /// The base branch's commit at the time.
+        pub base_sha: ObjectId,
+    }
+
+    /// A provider was asked, and gave no usable draft. What it used still counts.
+    pub struct DraftFailed {
+        pub goal: String,
+        pub provider_kind: String,
+        pub prompts: Vec<BlobHash>,
+        pub usage: Usage,
+        pub millis: u64,
+        pub problem: Problem,
     }
 
     pub struct TimelineReplaced {
@@ -32,6 +47,8 @@ record! {
         pub to: NodeStatus,
         /// For a move to `approved` or `complete`, the work that was approved.
         pub work: Option<Work>,
+        /// For a move to `complete` that Gate observed, the base's commit that held the work.
+        pub base_sha: Option<ObjectId>,
     }
 
     pub struct NodeLocked {
@@ -55,6 +72,12 @@ record! {
 }
 
 impl Payload for DraftProposed {
+    fn blobs(&self) -> Vec<BlobHash> {
+        self.prompts.clone()
+    }
+}
+
+impl Payload for DraftFailed {
     fn blobs(&self) -> Vec<BlobHash> {
         self.prompts.clone()
     }

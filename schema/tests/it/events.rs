@@ -21,7 +21,7 @@ fn encode_sample(kind: EventKind, json: &Value) -> Vec<u8> {
         TokenCreated, TokenRevoked, ProjectRegistered, PolicyConfirmed,
         CommandClaimed, CommandAnswered, CommandFailed,
         ProjectCreated, PolicyUpdated, ProviderUpdated, StageUpdated,
-        DraftProposed, TimelineReplaced, NodeTransitioned, NodeLocked, NodeUnlocked, NodeHeld,
+        DraftProposed, DraftFailed, TimelineReplaced, NodeTransitioned, NodeLocked, NodeUnlocked, NodeHeld,
         EditsAccepted,
         RunStarted, RunLaunched, RunOutput, RunProgressed, RunWarned, RunCommitted,
         RunCancelRequested, RunReachedReview, RunFailed, RunCancelled, RunInterrupted,

@@ -140,6 +140,12 @@ impl Narrator<'_> {
                 plan(&e.graph),
                 quote(&e.goal)
             )),
+            Event::DraftFailed(e) => did(format!(
+                "got no draft from {} for {}: {}",
+                e.provider_kind,
+                quote(&e.goal),
+                e.problem.code
+            )),
             Event::TimelineReplaced(e) => {
                 let verb =
                     if e.draft_id.is_some() { "accepted a draft" } else { "replaced the timeline" };

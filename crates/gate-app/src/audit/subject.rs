@@ -27,6 +27,7 @@ impl Subject {
             | Event::ProviderUpdated(_)
             | Event::StageUpdated(_)
             | Event::DraftProposed(_)
+            | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),
 
             Event::EditsAccepted(edits) => Self { nodes: edits.node_ids.clone(), run: None },

@@ -128,6 +128,8 @@ fn request(operation: &Operation, input: &mut Value) -> Result<Request> {
             .hint("Put it in an environment variable, and name that in policy `allowEnv`."));
     }
     let mut canonical = input.clone();
+    // The receipt's chain already says which project, and the number changes with an import.
+    canonical.as_object_mut().map(|fields| fields.remove(super::PROJECT_ID));
     canonical.sort_all_objects();
     Ok(Request { key, hash: Hash::of(format!("{}\n{canonical}", operation.name).as_bytes()) })
 }
@@ -148,7 +150,14 @@ pub(crate) fn redact(value: &mut Value) -> Option<String> {
             items.iter_mut().enumerate().filter_map(|(i, item)| below(&i, item)).min()
         }
         Value::Object(fields) => {
-            fields.iter_mut().filter_map(|(name, field)| below(name, field)).min()
+            let clean = |name: &String| gate_secrets::redact_prose(name).into_owned();
+            let named = fields.keys().find(|name| gate_secrets::redact_prose(name) != **name);
+            let named = named.map(clean);
+            if named.is_some() {
+                let renamed = std::mem::take(fields).into_iter();
+                *fields = renamed.map(|(name, field)| (clean(&name), field)).collect();
+            }
+            fields.iter_mut().filter_map(|(name, field)| below(name, field)).min().or(named)
         }
         _ => None,
     }

@@ -4,13 +4,14 @@ use gate_domain::{
     graph::{self, GraphInput},
     nodes,
 };
-use gate_schema::{DraftId, Error, List, NodeId, Result, Text};
+use gate_schema::{DraftId, Error, ErrorCode, Event, List, NodeId, Result, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Writer,
     catalogue::{Access, Call, Method, Operation, Reply},
-    runs::draft::Drafting,
+    runs::draft::{Drafted, Drafting},
     views::{DraftView, NodeView, Paging, TimelineView, View},
 };
 
@@ -66,14 +67,23 @@ fn draft(call: &Call, input: Goal) -> Result<Reply<DraftView>> {
         input.model.and_then(Text::non_empty),
     )?;
     call.claim()?;
-    let recorded = drafting.run().and_then(|(proposed, prompts)| {
-        call.commit_claimed(|writer| {
+    let Drafted { outcome, prompts } = drafting.run();
+    let record = |writer: &mut Writer, event: Event| {
+        prompts.iter().try_for_each(|prompt| writer.put_blob(prompt))?;
+        writer.decide(project, |_, _| Ok(vec![event]))
+    };
+    let recorded = match outcome {
+        Ok(proposed) => call.commit_claimed(|writer| {
             let id = proposed.draft_id;
-            prompts.iter().try_for_each(|prompt| writer.put_blob(prompt))?;
-            writer.decide(project, |_, _| Ok(vec![proposed.into()]))?;
+            record(writer, proposed.into())?;
             writer.view(project, |view| draft_view(view, id))
-        })
-    });
+        }),
+        Err(failed) if prompts.is_empty() => Err(failed.problem.into()),
+        Err(failed) => {
+            let error = failed.problem.clone().into();
+            call.engine.write(&call.caller, |writer| record(writer, failed.into())).and(Err(error))
+        }
+    };
     recorded.map_err(|failure| call.release(failure))
 }
 
@@ -107,6 +117,10 @@ struct NewGraph {
 }
 
 fn replace(call: &Call, input: NewGraph) -> Result<Reply<TimelineView>> {
+    call.view(|_| Ok(())).map_err(|error| match error.code {
+        ErrorCode::NotFound => Error::new(ErrorCode::ProjectNotFound, &error.message),
+        _ => error,
+    })?;
     let new_id = &mut || call.engine.world().new_id();
     call.decide(
         |state, actor| graph::replace(state, actor, &input.graph, new_id),

@@ -105,6 +105,8 @@ impl<'a> Checker<'a> {
         Ok(Checked {
             run: CheckRun {
                 name: name.to_owned(),
+                setup: self.settings.setup.as_deref().map(str::to_owned),
+                timeout_seconds: check.timeout().as_secs(),
                 timed_out: exit.is_none(),
                 duration_millis,
                 confinement,

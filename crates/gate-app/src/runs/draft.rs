@@ -1,6 +1,6 @@
 //! Asking a provider for a timeline.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gate_domain::{
     graph::{self, GraphInput},
@@ -10,7 +10,10 @@ use gate_git::Repository;
 use gate_log::Blob;
 use gate_projection_projects::Project;
 use gate_providers::{DraftError, Provider, Session, Task};
-use gate_schema::{DraftId, Error, ErrorCode, ProjectId, Result, Usage, events::DraftProposed};
+use gate_schema::{
+    DraftId, Error, ErrorCode, Graph, ObjectId, ProjectId, Result, Usage,
+    events::{DraftFailed, DraftProposed},
+};
 use serde_json::Value;
 
 use super::{agent::Agent, confine::Confiner, process::Listener, prompt};
@@ -33,7 +36,18 @@ pub struct Drafting<'a> {
     repository: Repository,
     goal: String,
     model: Option<String>,
-    prompt: String,
+    base_sha: ObjectId,
+    first_prompt: String,
+    /// What the provider has been asked so far, and has used.
+    prompts: Vec<Blob>,
+    usage: Usage,
+    reported_model: Option<String>,
+}
+
+pub struct Drafted {
+    pub outcome: Result<DraftProposed, DraftFailed>,
+    /// Empty if the provider could not even be started.
+    pub prompts: Vec<Blob>,
 }
 
 impl<'a> Drafting<'a> {
@@ -63,55 +77,79 @@ impl<'a> Drafting<'a> {
         )?;
         let (confiner, repository) =
             (Confiner::new(engine, id, &policy.settings)?, engine.repository(id)?);
-        let files = repository
-            .files(repository.require_branch(&policy.base_branch).explain()?)
-            .explain()?;
+        let base_sha = repository.require_branch(&policy.base_branch).explain()?;
+        let files = repository.files(base_sha).explain()?;
         let paths: Vec<_> = files.into_iter().map(|file| file.path).collect();
-        let prompt = engine.view(id, |view| prompt::for_draft(view.state, &goal, &paths))?;
-        Ok(Self { engine, id, project, provider, confiner, repository, goal, model, prompt })
+        let first_prompt = engine.view(id, |view| prompt::for_draft(view.state, &goal, &paths))?;
+        Ok(Self {
+            engine,
+            id,
+            project,
+            provider,
+            confiner,
+            repository,
+            goal,
+            model,
+            base_sha,
+            first_prompt,
+            prompts: Vec::new(),
+            usage: Usage::default(),
+            reported_model: None,
+        })
     }
 
-    /// Gives the event and the prompts that it names.
-    pub fn run(self) -> Result<(DraftProposed, Vec<Blob>)> {
-        let draft_id = DraftId(self.engine.world().new_id());
-        let (mut prompt, mut prompts, mut usage) =
-            (self.prompt.clone(), Vec::new(), Usage::default());
-        loop {
-            prompts.push(Blob::new(prompt.as_bytes()));
-            let (answer, model, used) = self.ask(&prompt)?;
-            usage = usage.plus(used);
-            let new_id = &mut || self.engine.world().new_id();
-            let graph = GraphInput::parse(&answer).and_then(|input| {
-                self.engine.view(self.id, |view| graph::draft_graph(view.state, &input, new_id))
-            });
-            match graph {
-                Ok(graph) => {
-                    let (goal, provider_kind) = (self.goal, self.project.provider_kind);
-                    let hashes = prompts.iter().map(Blob::hash).collect();
-                    return Ok((
-                        DraftProposed {
-                            draft_id,
-                            goal,
-                            graph,
-                            provider_kind,
-                            model,
-                            prompts: hashes,
-                            usage,
-                        },
-                        prompts,
-                    ));
-                }
-                Err(refusal) if prompts.len() == 1 => {
-                    prompt = prompt::for_draft_repair(&self.prompt, &answer, &refusal)
-                }
-                Err(refusal) => return Err(refusal.hint(
-                    "The provider's draft was refused twice. Draft again, or try another model.",
-                )),
+    /// Asks the provider, and once more if its graph is refused.
+    pub fn run(mut self) -> Drafted {
+        let began = Instant::now();
+        let graph = self.ask_for_graph();
+        let millis = began.elapsed().as_millis() as u64;
+        let Self { goal, prompts: blobs, usage, base_sha, .. } = self;
+        let model = self.reported_model.or(self.model);
+        let (provider_kind, prompts) =
+            (self.project.provider_kind, blobs.iter().map(Blob::hash).collect());
+        let outcome = match graph {
+            Ok(graph) => {
+                let draft_id = DraftId(self.engine.world().new_id());
+                Ok(DraftProposed {
+                    draft_id,
+                    goal,
+                    graph,
+                    provider_kind,
+                    model,
+                    prompts,
+                    usage,
+                    millis,
+                    base_sha,
+                })
             }
-        }
+            Err(error) => {
+                let problem = error.into_problem();
+                Err(DraftFailed { goal, provider_kind, prompts, usage, millis, problem })
+            }
+        };
+        Drafted { outcome, prompts: blobs }
     }
 
-    fn ask(&self, prompt: &str) -> Result<(Value, Option<String>, Usage)> {
+    fn ask_for_graph(&mut self) -> Result<Graph> {
+        let first = std::mem::take(&mut self.first_prompt);
+        let answer = self.ask(&first)?;
+        let refusal = match self.read(&answer) {
+            Ok(graph) => return Ok(graph),
+            Err(refusal) => refusal,
+        };
+        let repaired = self.ask(&prompt::for_draft_repair(&first, &answer, &refusal))?;
+        self.read(&repaired).map_err(|refusal| {
+            refusal
+                .hint("The provider's draft was refused twice. Draft again, or try another model.")
+        })
+    }
+
+    fn read(&self, answer: &Value) -> Result<Graph> {
+        let (input, new_id) = (GraphInput::parse(answer)?, &mut || self.engine.world().new_id());
+        self.engine.view(self.id, |view| graph::draft_graph(view.state, &input, new_id))
+    }
+
+    fn ask(&mut self, prompt: &str) -> Result<Value> {
         let (data, session) = (self.engine.data(), self.engine.world().new_id());
         let scratch = data.scratch(session);
         let agent = Agent {
@@ -127,7 +165,7 @@ impl<'a> Drafting<'a> {
             cache: data.agent_cache(self.id),
             run: None,
         };
-        let (schema, began) = (graph::draft_schema().to_string(), std::time::Instant::now());
+        let (schema, began) = (graph::draft_schema().to_string(), Instant::now());
         let ended = agent
             .begin(Task::Draft { schema: &schema }, prompt, Session::New(session))
             .map(|turn| {
@@ -152,6 +190,8 @@ impl<'a> Drafting<'a> {
             });
         let _ = gate_git::remove_tree(&scratch);
         let ended = ended?;
+        self.prompts.push(Blob::new(prompt.as_bytes()));
+        self.usage = self.usage.plus(ended.outcome.usage);
         ended.result?;
         let mut answer =
             gate_providers::draft_answer(&ended.outcome).map_err(|error| match error {
@@ -163,6 +203,7 @@ impl<'a> Drafting<'a> {
                 }
             })?;
         redact(&mut answer);
-        Ok((answer, ended.outcome.model.or_else(|| self.model.clone()), ended.outcome.usage))
+        self.reported_model = ended.outcome.model;
+        Ok(answer)
     }
 }

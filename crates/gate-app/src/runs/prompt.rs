@@ -11,6 +11,8 @@ use serde_json::Value;
 use crate::views::{View, tail, text};
 
 const MAX_LISTED_PATHS: usize = 500;
+/// How far back to look for a step's earlier attempt.
+const RUNS_SEARCHED: usize = 500;
 const CHECK_OUTPUT_BYTES: usize = 8000;
 
 const DRAFT_RULES: &str = r#"Answer with one JSON object and nothing else:
@@ -131,10 +133,12 @@ fn gate_line(policy: &Policy, gate: &Gate) -> String {
     format!("{} (gateId {}, {}{optional}). {how}", gate.title, gate.id, gate.r#type)
 }
 
-/// What came of the work so far. Feedback that a run died before addressing is given again.
+/// What came of the work so far. Feedback that no agent has finished with is given again.
 fn feedback(view: View, run: &Run) -> Result<String> {
+    let state = view.state;
+    let before = |run: &Run| run.started.follows.map(|id| state.run(id)).transpose();
     let mut parts = Vec::new();
-    let mut earlier = run.started.follows.map(|id| view.state.run(id)).transpose()?;
+    let mut earlier = before(run)?;
     if let Some(previous) = earlier.as_ref().filter(|_| run.started.reason == RunReason::Retry) {
         let why = previous
             .problem
@@ -145,24 +149,38 @@ fn feedback(view: View, run: &Run) -> Result<String> {
             previous.status
         ));
     }
-    while let Some(unfinished) = earlier.as_ref().filter(|each| each.status != RunStatus::Review) {
-        earlier = unfinished.started.follows.map(|id| view.state.run(id)).transpose()?;
+    let starts_over = earlier.is_none();
+    if starts_over {
+        let recent = state.runs().newest(Some(run.sequence), RUNS_SEARCHED)?;
+        earlier = recent.into_iter().find(|each| each.started.node_id == run.started.node_id);
     }
-    if let Some(reviewed) = earlier {
-        parts.extend(rejections(view.state, &reviewed)?.iter().map(rejection));
-        for (gate, evidence) in gates::failed_checks(view.state, &reviewed)? {
-            let output = tail(&text(view.snapshot, evidence.output)?, CHECK_OUTPUT_BYTES);
-            let command = evidence.command.unwrap_or_default();
-            parts.push(format!(
-                "The check {} (`{command}`) failed at {}:\n{}",
-                gate.check_name(),
-                evidence.head_sha,
-                fenced(&output)
-            ));
+    let mut checks_told = starts_over;
+    while let Some(previous) = earlier {
+        let reviewed = previous.status == RunStatus::Review;
+        parts.extend(rejections(state, &previous)?.iter().map(rejection));
+        if reviewed && !std::mem::replace(&mut checks_told, true) {
+            parts.extend(failed_checks(view, &previous)?);
         }
+        let addressed = reviewed && previous.started.reason != RunReason::Recheck;
+        earlier = if addressed { None } else { before(&previous)? };
+    }
+    if starts_over && !parts.is_empty() {
+        parts.insert(
+            0,
+            "You start afresh. An earlier attempt, which you do not have, was rejected.".to_owned(),
+        );
     }
     parts.dedup();
     Ok(parts.join("\n\n"))
+}
+
+fn failed_checks(view: View, run: &Run) -> Result<Vec<String>> {
+    let told = gates::failed_checks(view.state, run)?.into_iter().map(|(gate, evidence)| {
+        let output = fenced(&tail(&text(view.snapshot, evidence.output)?, CHECK_OUTPUT_BYTES));
+        let (name, command) = (gate.check_name(), evidence.command.unwrap_or_default());
+        Ok(format!("The check {name} (`{command}`) failed at {}:\n{output}", evidence.head_sha))
+    });
+    told.collect()
 }
 
 /// Every rejection of a run, oldest first: a later one does not withdraw an earlier one's comments.

@@ -244,7 +244,8 @@ impl<'a> Supervisor<'a> {
                 outcome.model.as_deref(),
                 outcome.usage,
             );
-            return ended.result;
+            // Most providers say what they used only as they exit.
+            return ended.result.and_then(|()| journal.refuse_past_limits());
         }
     }
 

@@ -70,7 +70,7 @@ impl Engine {
             approved.retain(|work| repository.holds_work(base, work.commit).unwrap_or(false));
             for work in approved.iter().cloned() {
                 self.write(&Caller::system(Component::Scheduler), |writer| {
-                    writer.decide(project, |state, _| nodes::complete(state, work))
+                    writer.decide(project, |state, _| nodes::complete(state, work, base))
                 })?;
             }
             Ok(!approved.is_empty())

@@ -32,8 +32,22 @@ impl Scene {
     /// Gives no draft for an answer that the rules refuse.
     pub fn propose(&self, answer: Value) -> Option<DraftId> {
         let (answer, new_id) = (serde_json::from_value(answer).unwrap(), &mut || self.new_id());
-        let graph = self.read(|state| Ok(graph::draft_graph(state, &answer, new_id).ok()))?;
         let (draft_id, prompt) = (DraftId(self.new_id()), Blob::new(b"Plan it."));
+        let graph = match self.read(|state| Ok(graph::draft_graph(state, &answer, new_id))) {
+            Ok(graph) => graph,
+            Err(refusal) => {
+                let failed = gate_schema::events::DraftFailed {
+                    goal: "A shop".into(),
+                    provider_kind: "command".into(),
+                    prompts: vec![prompt.hash()],
+                    usage: Usage { input_tokens: 7, ..Usage::default() },
+                    millis: 2,
+                    problem: refusal.into_problem(),
+                };
+                self.supervise(&[&prompt], |_| Ok(vec![failed.into()]));
+                return None;
+            }
+        };
         let proposed = DraftProposed {
             draft_id,
             millis: 1,

@@ -59,14 +59,8 @@ pub fn draft_graph(state: State, input: &GraphInput, new_id: NewId) -> Result<Gr
     if let Some(unknown) = named.find(|name| !checks.keys().any(|known| **known == ***name)) {
         return Err(Error::invalid("gates", format!("the project has no check named {unknown}")));
     }
-    let kept = kept_by_a_draft(state)?;
-    for node in &mut graph.nodes {
-        node.locked = false;
-        if kept.iter().any(|kept| kept.id == node.id && !guard::is_same_work(kept, node)) {
-            let message = format!("the id {} belongs to work that stays in the timeline", node.id);
-            return Err(Error::invalid("nodes", message).hint("Give the new node another id."));
-        }
-    }
+    graph.nodes.iter_mut().for_each(|node| node.locked = false);
+    refuse_taken_ids(&graph, &kept_by_a_draft(state)?)?;
     keep(&mut graph, &old, |node| stays(state, node))?;
     add_derived_gates(&mut graph)?;
     Ok(graph)
@@ -84,7 +78,15 @@ pub fn accept_draft(state: State, actor: &Actor, id: DraftId) -> Result<Vec<Even
     graph.gates.retain(|gate| !gate.is_derived());
     // The work that stays may have been given gates, or unlocked, since the draft was made.
     let old = state.timeline().graph()?;
-    for kept in kept_by_a_draft(state)? {
+    let kept = kept_by_a_draft(state)?;
+    for node in &kept {
+        if let Some(drafted) = graph.nodes.iter().find(|drafted| drafted.id == node.id) {
+            guard::refuse_altered_work(state, node, Some(drafted))?;
+        }
+    }
+    refuse_taken_ids(&graph, &kept)
+        .map_err(|refusal| refusal.hint("The timeline has moved on. Draft again."))?;
+    for kept in kept {
         let same = |node: &&mut Node| node.id == kept.id && guard::is_same_work(&kept, node);
         let Some(node) = graph.nodes.iter_mut().find(same) else { continue };
         for gate in old.gates.iter().filter(|gate| gate.node_id == kept.id && !gate.is_derived()) {
@@ -94,6 +96,17 @@ pub fn accept_draft(state: State, actor: &Actor, id: DraftId) -> Result<Vec<Even
         *node = kept;
     }
     install(state, actor, &old, graph, Some(id))
+}
+
+/// New work under such an id would inherit the runs of the old.
+fn refuse_taken_ids(graph: &Graph, kept: &[Node]) -> Result<()> {
+    let takes = |node: &&Node| {
+        kept.iter().any(|kept| kept.id == node.id && !guard::is_same_work(kept, node))
+    };
+    graph.nodes.iter().find(takes).map_or(Ok(()), |node| {
+        let message = format!("the id {} belongs to work that stays in the timeline", node.id);
+        Err(Error::invalid("nodes", message).hint("Give the new node another id."))
+    })
 }
 
 fn stays(state: State, node: &Node) -> Result<bool> {

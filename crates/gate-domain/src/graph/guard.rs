@@ -1,9 +1,10 @@
 //! What a new timeline may not do to the present one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gate_schema::{
-    Actor, Error, ErrorCode, Gate, GateStatus, Graph, Node, NodeId, NodeStatus, Result,
+    Actor, AgentEdit, AgentEdits, Error, ErrorCode, Gate, GateStatus, Graph, Node, NodeId,
+    NodeStatus, Result,
 };
 use serde_json::json;
 
@@ -88,6 +89,47 @@ pub fn refuse_weakening(state: State, old: &Graph, new: &Graph) -> Result<()> {
             .details(json!({ "gateId": gate.id, "nodeId": gate.node_id })));
     }
     Ok(())
+}
+
+/// An agent may not change a locked node or what it waits for, nor shed a status that a person
+/// gave. Under `propose` it may not drop what a person accepted, since no mark would be left.
+pub fn refuse_overruling(state: State, old: &Graph, new: &Graph) -> Result<()> {
+    let proposes = state.policy()?.settings.agent_edits == AgentEdits::Propose;
+    let nodes: BTreeMap<_, _> = new.nodes.iter().map(|node| (&node.id, node)).collect();
+    let edges: BTreeSet<_> =
+        new.edges.iter().map(|edge| (&edge.from_node_id, &edge.to_node_id)).collect();
+    let dropped =
+        old.edges.iter().filter(|edge| !edges.contains(&(&edge.from_node_id, &edge.to_node_id)));
+    let freed: BTreeSet<_> = dropped.map(|edge| &edge.to_node_id).collect();
+    for node in &old.nodes {
+        let now = nodes.get(&node.id);
+        if now.is_some_and(|now| !differs(node, now)) && !freed.contains(&node.id) {
+            continue;
+        }
+        let progress = state.timeline().progress(&node.id)?;
+        let by_hand = progress.status != NodeStatus::Planned
+            && progress.hold.is_none()
+            && !state.runs().has_run(&node.id)?;
+        let why = match now {
+            _ if node.locked => "is locked".to_owned(),
+            _ if by_hand => format!("a person moved to {}", progress.status),
+            None if proposes && node.agent_edit != Some(AgentEdit::Added) => {
+                "a person accepted".to_owned()
+            }
+            _ => continue,
+        };
+        let message = format!("An agent cannot change or remove {}, which {why}.", node.key);
+        return Err(Error::new(ErrorCode::HumanReviewRequired, message)
+            .hint("Keep the node as `timeline_get` shows it, or ask a person to change it.")
+            .details(json!({ "nodeId": node.id })));
+    }
+    Ok(())
+}
+
+/// Order and progress do not change what a step does.
+pub fn differs(old: &Node, new: &Node) -> bool {
+    let (ordinal, progress, agent_edit) = (old.ordinal, old.progress, old.agent_edit);
+    Node { ordinal, progress, agent_edit, ..new.clone() } != *old
 }
 
 pub fn refuse_unlocking(

@@ -53,12 +53,19 @@ pub(super) fn install(
             (node.locked, node.progress) = (old.locked, old.progress);
         }
     }
+    keep_implicit_gates(state, old, &mut new)?;
     if actor.is_reviewer() {
-        new.gates.iter_mut().for_each(|gate| gate.accepted = true);
-        new.nodes.iter_mut().for_each(|node| node.agent_edit = None);
+        // Only nodes that were carried over still bear a mark, and the person did not see those.
+        let unseen: BTreeSet<_> = new
+            .nodes
+            .iter()
+            .filter(|node| node.agent_edit.is_some())
+            .map(|node| &node.id)
+            .collect();
+        new.gates.iter_mut().for_each(|gate| gate.accepted |= !unseen.contains(&gate.node_id));
     } else {
-        keep_implicit_gates(state, old, &mut new)?;
         guard::refuse_weakening(state, old, &new)?;
+        guard::refuse_overruling(state, old, &new)?;
         mark_agent_edits(old, &mut new);
     }
     let replaced = TimelineReplaced {
@@ -154,16 +161,15 @@ fn mark_agent_edits(old: &Graph, new: &mut Graph) {
         old.nodes.iter().filter(has_left).flat_map(|n| &n.parent_id).collect();
     let freed = old.edges.iter().filter(|edge| thinned.contains(&edge.from_node_id));
     changed.extend(freed.map(|edge| edge.to_node_id.clone()));
+    changed.extend(thinned.into_iter().cloned());
 
     let old_nodes = by_id(old);
     for node in &mut new.nodes {
         node.agent_edit = match old_nodes.get(&node.id) {
             None => Some(AgentEdit::Added),
             Some(old) => {
-                // Order and progress do not change what a step does.
-                let (ordinal, progress, agent_edit) = (old.ordinal, old.progress, old.agent_edit);
-                let differs = Node { ordinal, progress, agent_edit, ..node.clone() } != **old;
-                agent_edit.or((differs || changed.contains(&node.id)).then_some(AgentEdit::Changed))
+                let differs = guard::differs(old, node) || changed.contains(&node.id);
+                old.agent_edit.or(differs.then_some(AgentEdit::Changed))
             }
         };
     }

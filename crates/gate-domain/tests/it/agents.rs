@@ -1,7 +1,7 @@
 //! An agent cannot act as a person, nor get the same result by writing a timeline.
 
-use gate_domain::{nodes, project as settings};
-use gate_schema::{Actor, AgentEdit, ErrorCode::*, NodeStatus, RunId, Stage};
+use gate_domain::{nodes, project as settings, run::Outcome};
+use gate_schema::{Actor, AgentEdit, ErrorCode::*, NodeStatus, RunId, RunReason, Stage};
 use serde_json::{Value, json};
 
 use crate::{plan::plan, project::*, replace::read};
@@ -174,6 +174,37 @@ fn under_propose_an_agents_edits_wait_for_a_person() {
 fn under_propose_emptying_a_milestone_does_not_free_what_waited_for_it() {
     let mut project = given(plan("M: a; N: b").edges("M>N"));
     project.policy(json!({ "agentEdits": "propose" }));
-    project.replace(AGENT, plan("M:; N: b").edges("M>N")).unwrap();
+    let dropped = project.replace(AGENT, plan("M:; N: b").edges("M>N"));
+    refused(dropped, HumanReviewRequired, "a person accepted");
+    project.replace(AGENT, plan("M:; N: b; O: a").edges("M>N")).unwrap();
     refused(project.start("b"), StepBlocked, "waits for a person");
+}
+
+#[test]
+fn an_agent_cannot_rewrite_a_locked_step_or_shed_a_status_that_a_person_gave() {
+    let whole = || plan("M: a b c").edges("a>b");
+    let mut project = given(whole());
+    project.lock("b");
+    project.move_to("c", "cancelled").unwrap();
+    for (graph, why) in [
+        (plan("M: a b c"), "is locked"),
+        (whole().with("b", "description", "Something else"), "is locked"),
+        (plan("M: a b").edges("a>b"), "a person moved to cancelled"),
+    ] {
+        refused(project.replace(AGENT, graph), HumanReviewRequired, why);
+    }
+    project.replace(AGENT, whole().with("a", "description", "More detail")).unwrap();
+}
+
+#[test]
+fn a_recheck_lets_no_agent_undo_a_rejection_or_drop_work_in_review() {
+    let mut project = given(plan("M: a b"));
+    let rejected = project.work("a", 1);
+    project.reject("a");
+    refused(project.resume(AGENT, rejected, RunReason::Recheck), HumanReviewRequired, "rejected");
+
+    let in_review = project.work("b", 2);
+    let recheck = project.resume(AGENT, in_review, RunReason::Recheck).unwrap();
+    project.end(recheck, Outcome::Cancelled);
+    refused(project.start_over(AGENT, "b"), HumanReviewRequired, "set aside");
 }

@@ -13,6 +13,8 @@ fn propose(project: &mut Project, answer: Plan) -> Result<DraftId> {
     let draft_id = DraftId(project.ids()());
     project.record(DraftProposed {
         draft_id,
+        millis: 1,
+        base_sha: gate_schema::ObjectId::Sha1([1; 20]),
         goal: "A goal".into(),
         graph,
         provider_kind: "claude".into(),
@@ -75,4 +77,13 @@ fn an_old_draft_does_not_displace_work_that_began_since() {
     let draft = propose(&mut project, plan("N: b")).unwrap();
     project.start("a").unwrap();
     refused(accept(&mut project, PERSON, draft), ActiveNodeConflict, "a has status running");
+}
+
+#[test]
+fn an_older_draft_cannot_give_new_work_the_runs_of_another_step() {
+    let mut project = given(plan("M: a"));
+    let draft = propose(&mut project, plan("M: a").with("a", "title", "Unrelated")).unwrap();
+    project.work("a", 1);
+    project.reject("a");
+    refused(accept(&mut project, PERSON, draft), ValidationFailed, "belongs to work that stays");
 }

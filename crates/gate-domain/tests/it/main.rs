@@ -15,3 +15,4 @@ mod replace;
 mod runs;
 mod schedule;
 mod validation;
+mod withdrawal;

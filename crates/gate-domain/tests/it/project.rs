@@ -210,6 +210,8 @@ impl Project {
                 artifact_path: None,
                 check: Some(CheckRun {
                     name,
+                    setup: None,
+                    timeout_seconds: 1800,
                     timed_out: exit_code.is_none(),
                     duration_millis: 1,
                     confinement: Default::default(),
@@ -277,7 +279,10 @@ impl Project {
     /// The base is seen to hold the step's approved work.
     pub fn merge(&mut self, step: &str) {
         let work = self.state().timeline().progress(&id(step)).unwrap().work.unwrap();
-        self.when(SCHEDULER, |state, _| nodes::complete(state, work)).unwrap();
+        self.when(SCHEDULER, |state, _| {
+            nodes::complete(state, work, gate_schema::ObjectId::Sha1([9; 20]))
+        })
+        .unwrap();
     }
 
     /// Events are a second apart.
