@@ -92,7 +92,7 @@ def setbacks(installation: Installation) -> Project:
     def begin_waiting(key: str) -> tuple[Json, str]:
         run = project.start(key)
         note = Path(run["worktreePath"], "guardian")
-        return run, wait_until(f"{key} waits", lambda: note.exists() and note.read_text().strip())
+        return run, wait_until(f"{key} waits", lambda: note.read_text().strip() if note.exists() else None)
 
     project.start("fail")
     project.reach("fail", "failed")

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Stands in for a coding agent. The prompt comes on stdin.
+# shellcheck disable=SC2016 # It writes scripts, whose variables must not expand here.
 prompt=$(cat)
 
 if [ "$1" = draft ]; then

@@ -1,3 +1,4 @@
+#!/bin/sh
 expect() {
     [ "$1" = "$2" ] || { echo "FAIL: expected '$2', got '$1'"; exit 1; }
 }
