@@ -135,10 +135,8 @@ impl Approve {
             };
             say![green("Approved").bold(), " ", bold(key), &at, waived, "."];
             let next = next::in_project(&status);
-            let merge = found
-                .attempts
-                .first()
-                .map(|it| next::merge(&it.run.branch, &status.project.base_branch));
+            let merge =
+                found.attempts.first().map(|it| next::merge(&it.run, &status.project.base_branch));
             if let Some(merge) = merge.filter(|merge| merge.command != next.command) {
                 say![
                     "Take its work with ",

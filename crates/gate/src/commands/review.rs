@@ -90,7 +90,7 @@ fn print_choices(status: &StatusView, step: &StepStatus, found: &StepReview, com
         let base = &status.project.base_branch;
         let approved = found.attempts.iter().find(|attempt| review::is_approved(attempt));
         let own = match approved.filter(|_| found.step.status == NodeStatus::Approved) {
-            Some(attempt) => Some(next::merge(&attempt.run.branch, base)),
+            Some(attempt) => Some(next::merge(&attempt.run, base)),
             None => next::for_step(step, base),
         };
         return own.unwrap_or_else(|| next::in_project(status)).print();

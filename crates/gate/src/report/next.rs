@@ -1,6 +1,6 @@
 //! The next thing to do.
 
-use gate_app::views::{StatusView, StepStatus};
+use gate_app::views::{RunView, StatusView, StepStatus};
 use gate_schema::{NodeStatus, RunStatus};
 
 use crate::out::{self, quoted};
@@ -81,13 +81,14 @@ pub fn for_step(step: &StepStatus, base: &str) -> Option<Next> {
             .filter(|run| run.status == RunStatus::Review)
             .collect::<Vec<_>>()[..]
         {
-            [run] => merge(&run.branch, base),
+            [run] => merge(run, base),
             _ => Next::new(format!("gate review {key}"), "find the approved branch"),
         },
         NodeStatus::Complete => return None,
     })
 }
 
-pub fn merge(branch: &str, base: &str) -> Next {
-    Next::new(format!("git merge {}", quoted(branch)), format!("on {base}; Gate never merges"))
+/// Names the commit, since the branch may have moved on to work that nobody approved.
+pub fn merge(run: &RunView, base: &str) -> Next {
+    Next::new(format!("git merge {}", run.head_sha), format!("on {base}; Gate never merges"))
 }

@@ -24,7 +24,7 @@ fn a_goal_becomes_an_approved_commit_and_the_base_does_not_move() {
     world.anonymous(&["logs", "a"]).ok().says("Wrote done.txt");
 
     let run = world.step("A")["runs"][0].clone();
-    let (head, branch) = (run["headSha"].as_str().unwrap(), run["branch"].as_str().unwrap());
+    let head = run["headSha"].as_str().unwrap();
     world
         .anonymous(&["review"])
         .ok()
@@ -34,7 +34,7 @@ fn a_goal_becomes_an_approved_commit_and_the_base_does_not_move() {
     world
         .gate(&["approve", "a", "--head", &head[..10]])
         .ok()
-        .says(&format!("git merge {branch}"))
+        .says(&format!("git merge {head}"))
         .says("Next: gate run B");
     assert_eq!(world.step("A")["status"], "approved");
     assert_eq!(world.repo.head(), base);
@@ -139,7 +139,7 @@ fn the_reviewer_picks_one_of_several_attempts() {
     world.gate(&["review"]).ok().says("Attempt 2 of 2").says("+one").says("+two");
     world.gate(&["approve", "A"]).refused("VALIDATION_FAILED").says("--run");
     let rival = &ran["rivals"][0];
-    let merge = format!("git merge {}", rival["branch"].as_str().unwrap());
+    let merge = format!("git merge {}", rival["headSha"].as_str().unwrap());
     world.gate(&["approve", "A", "--run", &rival["id"].as_str().unwrap()[..8]]).ok().says(&merge);
     world.gate(&["review", "A"]).ok().says(&format!("Next: {merge}"));
 }

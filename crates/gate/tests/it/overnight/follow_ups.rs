@@ -151,3 +151,25 @@ fn a_step_may_name_its_own_provider() {
         ["cursor", "PROVIDER_LAUNCH_FAILED"]
     );
 }
+
+#[test]
+fn a_reviewers_note_survives_a_recheck_and_a_fresh_start() {
+    let world = World::planned(&["A"], &[]);
+    world.agent(&format!("{KEEP_PROMPT}; echo done > done.txt"));
+    world.finish("A");
+    world.gate(&["reject", "A", "-m", "First note", "--no-follow-up"]).ok();
+    world.gate(&["recheck", "A"]).ok();
+    world.gate(&["reject", "A", "-m", "Second note", "--no-follow-up"]).ok();
+    world.gate(&["run", "A", "--fresh"]).ok();
+    let prompt = world.file_at(&world.reaches("A", "review"), "prompt.md");
+    assert!(prompt.contains("First note") && prompt.contains("Second note"), "{prompt}");
+}
+
+#[test]
+fn a_draft_that_fails_still_counts_against_the_projects_limit() {
+    let world = World::connected();
+    world.set("projectLimits.seconds", "1");
+    world.drafter("sleep 1; echo 'No plan today.'");
+    world.gate(&["plan", "Get it done"]).refused("PROVIDER_OUTPUT_INVALID");
+    world.gate(&["plan", "Get it done"]).refused("LIMIT_REACHED");
+}
