@@ -125,6 +125,9 @@ fn nothing_is_overwritten() {
     let world = World::connected();
     for command in ["export", "backup"] {
         world.gate(&[command, "README.md"]).refused("ALREADY_EXISTS");
+        world.gate(&[command, "copy"]).ok();
+        world.gate(&[command, "copy"]).refused("copy already exists");
+        fs::remove_file(world.repo.path().join("copy")).unwrap();
         world.gate(&[command, "nowhere/file"]).refused("NOT_FOUND");
     }
     assert_eq!(world.repo.git(["status", "--porcelain"]), "");
