@@ -13,6 +13,7 @@ pub struct Game {
     /// Of the active runs, as their supervisors would hold them.
     pub leases: BTreeMap<RunId, Lease>,
     pub answered: Vec<Answered>,
+    pub refusals: Vec<ErrorCode>,
 }
 
 pub struct Answered {
@@ -24,7 +25,12 @@ pub struct Answered {
 
 impl Game {
     pub fn new() -> Self {
-        Self { scene: Scene::new(), leases: BTreeMap::new(), answered: Vec::new() }
+        Self {
+            scene: Scene::new(),
+            leases: BTreeMap::new(),
+            answered: Vec::new(),
+            refusals: Vec::new(),
+        }
     }
 
     /// Gives the reply, unless the command was refused.
@@ -58,6 +64,7 @@ impl Game {
                     let is_fault = [ErrorCode::InternalError, ErrorCode::StoreDamaged];
                     assert!(!is_fault.contains(&refusal.code), "{context}");
                 }
+                self.refusals.push(refusal.code);
                 None
             }
         }

@@ -131,7 +131,11 @@ impl Game {
         worktree(&run).write(file, run.id().to_string());
         self.scene.commit_and_check(&run, dice.one_in(3).into());
         self.scene.end(run.id(), Outcome::Review);
-        self.leases.remove(&run.id()).map(drop)
+        self.leases.remove(&run.id());
+        // A hasty reviewer approves whatever the checks found.
+        let hasty =
+            json!({ "nodeId": run.started.node_id, "runId": run.id(), "decision": "approved" });
+        dice.one_in(2).then(|| _ = self.command(PERSON, "step_decide", hasty))
     }
 
     fn stop(&mut self, dice: &mut Dice) -> Option<()> {

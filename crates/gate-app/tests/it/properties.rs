@@ -7,7 +7,7 @@ use std::{cell::RefCell, collections::BTreeSet, ops::ControlFlow};
 
 use gate_log::{Log, LogError, ReplayOptions};
 use gate_log_core::Event as _;
-use gate_schema::Event;
+use gate_schema::{ErrorCode, Event};
 use proptest::{
     collection::vec,
     test_runner::{Config, RngSeed, TestRunner},
@@ -31,12 +31,13 @@ fn any_commands_leave_a_sound_history_that_rebuilds_and_answers_retries() {
         max_shrink_iters: setting("GATE_TEST_SHRINKS", 0),
         ..Config::default()
     });
-    let reached = RefCell::new((BTreeSet::new(), 0));
+    let reached = RefCell::new((BTreeSet::new(), Vec::new(), 0));
     let played = runner.run(&(vec(moves(), 1..MOVES * 2), 0..100u64), |(moves, percent)| {
         let mut game = Game::planned();
         moves.into_iter().for_each(|each| game.play(each));
         let events = game.scene.events_after(0);
-        let (kinds, checked_approvals) = &mut *reached.borrow_mut();
+        let (kinds, refusals, checked_approvals) = &mut *reached.borrow_mut();
+        refusals.append(&mut game.refusals);
         *checked_approvals += history::judge(&events);
         kinds.extend(events.iter().map(|stored| stored.kind.name));
 
@@ -47,12 +48,15 @@ fn any_commands_leave_a_sound_history_that_rebuilds_and_answers_retries() {
     });
     played.unwrap_or_else(|failure| panic!("with GATE_TEST_SEED={seed}: {failure}"));
 
-    let (kinds, checked_approvals) = reached.into_inner();
+    let (kinds, refusals, checked_approvals) = reached.into_inner();
     let all: BTreeSet<_> = Event::KINDS.iter().map(|kind| kind.name).collect();
     let unreached: BTreeSet<_> = all.difference(&kinds).collect();
     let excused = EXCUSED.iter().map(|(name, _)| name).collect();
     assert_eq!(unreached, excused, "each event type needs a move that makes it, or an excuse");
     assert!(checked_approvals > 0, "no game approved a gate with a check");
+    for code in [ErrorCode::CheckFailed, ErrorCode::StaleEvidence, ErrorCode::HumanReviewRequired] {
+        assert!(refusals.contains(&code), "no game met {code}");
+    }
 }
 
 /// By a replay, by a rebuild, and by one that is interrupted at position `stop` and resumed.

@@ -36,7 +36,7 @@ impl Scene {
         let graph = match self.read(|state| Ok(graph::draft_graph(state, &answer, new_id))) {
             Ok(graph) => graph,
             Err(refusal) => {
-                let failed = gate_schema::events::DraftFailed {
+                let failed = DraftFailed {
                     goal: "A shop".into(),
                     provider_kind: "command".into(),
                     prompts: vec![prompt.hash()],
