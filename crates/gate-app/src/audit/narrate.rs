@@ -140,6 +140,12 @@ impl Narrator<'_> {
                 plan(&e.graph),
                 quote(&e.goal)
             )),
+            Event::DraftFailed(e) => did(format!(
+                "got no draft from {} for {}: {}",
+                e.provider_kind,
+                quote(&e.goal),
+                e.problem.code
+            )),
             Event::TimelineReplaced(e) => {
                 let verb =
                     if e.draft_id.is_some() { "accepted a draft" } else { "replaced the timeline" };
@@ -306,10 +312,10 @@ impl Narrator<'_> {
         if !decided.comments.is_empty() {
             text += &format!(", leaving {}", count(decided.comments.len() as u64, "comment"));
         }
-        if !decided.note.is_empty() {
-            text += &format!(": {}", quote(&decided.note));
+        match decided.note.as_str() {
+            "" => story(tone, text + "."),
+            note => story(tone, format!("{text}: {}", quote(note))),
         }
-        story(tone, text + ".")
     }
 
     fn key(&self, id: &NodeId) -> String {

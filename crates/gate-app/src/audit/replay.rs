@@ -41,7 +41,7 @@ pub fn replay(
     visit: impl FnMut(&StoredEvent<Event>, &dyn Rows),
     progress: impl FnMut(Progress),
 ) -> Result<Outcome> {
-    let mut replay = log.replay(options, visit, progress).explain()?;
+    let mut replay = log.replay(options, visit, thinned(progress)).explain()?;
     let mut differing = Vec::new();
     let mut state = None;
     if options.until.is_none() {
@@ -84,8 +84,9 @@ fn state_of(
 pub fn rebuild(
     log: &Log<Event>,
     names: &[&str],
-    mut progress: impl FnMut(Progress),
+    progress: impl FnMut(Progress),
 ) -> Result<Outcome> {
+    let mut progress = thinned(progress);
     let mut known: Vec<_> = PROJECTIONS.iter().map(|projection| projection.name()).collect();
     let inline: Vec<_> = names.iter().copied().filter(|name| known.contains(name)).collect();
     known.extend(catch_up::names(log));
@@ -105,4 +106,13 @@ pub fn rebuild(
     projections.retain(|name, _| names.is_empty() || names.contains(name));
     projections.extend(catch_up::rebuild(log, names)?);
     Ok(Outcome { ok: true, events, projections, differing: Vec::new(), state: None })
+}
+
+/// Drawing progress for every event would slow a long replay.
+fn thinned(mut progress: impl FnMut(Progress)) -> impl FnMut(Progress) {
+    move |reached| {
+        if reached.done.is_multiple_of(256) {
+            progress(reached);
+        }
+    }
 }

@@ -33,6 +33,7 @@ impl Subject {
             | Event::ContextCompiled(_)
             | Event::InstructionsUpdated(_)
             | Event::DraftProposed(_)
+            | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),
 
             Event::EditsAccepted(edits) => Self { nodes: edits.node_ids.clone(), run: None },

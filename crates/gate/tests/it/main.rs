@@ -2,7 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod audit;
+mod cli;
 mod context;
+mod fixtures;
 mod memory;
+mod overnight;
 mod search;
 mod support;
+mod writers;

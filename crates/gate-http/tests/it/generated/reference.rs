@@ -53,10 +53,13 @@ fn section(operation: &Operation) -> String {
     if rows.is_empty() { text } else { text + FIELDS + &rows }
 }
 
-fn route(Route { method, path, status, body_field, data_field }: Route) -> String {
+fn route(Route { method, path, status, body_field, data_field, renames }: Route) -> String {
     let mut line = format!("- `{method} {API_PREFIX}{path}` answers {status}.");
     line.extend(body_field.map(|field| format!(" The body is `{field}`.")));
     line.extend(data_field.map(|field| format!(" `data` is the output's `{field}`.")));
+    line.extend(
+        renames.iter().map(|(field, name)| format!(" `{field}` is the parameter `{name}`.")),
+    );
     line + "\n"
 }
 
