@@ -49,13 +49,15 @@ struct FoundMention<'a> {
 
 pub struct Matches<'a> {
     index: &'a SearchIndex,
+    asks_for_tests: bool,
     pub words: Vec<FoundWord<'a>>,
     mentions: Vec<FoundMention<'a>>,
 }
 
 impl<'a> Matches<'a> {
     pub fn new(index: &'a SearchIndex, query: &'a Query) -> Result<Self> {
-        let mut matches = Self { index, words: Vec::new(), mentions: Vec::new() };
+        let asks_for_tests = query.asks_for(FileClass::Test);
+        let mut matches = Self { index, asks_for_tests, words: Vec::new(), mentions: Vec::new() };
         for word in &query.words {
             let mut found = matches.look_up(word, Vec::new())?;
             let may_be_partial = found.is_none() || query.simple_words() == 1;
@@ -93,7 +95,7 @@ impl<'a> Matches<'a> {
                 scores[slot] +=
                     text_share * TEXT_WEIGHT * found.weight * saturate(count, length, 0.75);
             }
-            for (slot, file, count) in self.files(&found.symbols) {
+            for (slot, file, count) in self.files(&self.declaring(&found.symbols)) {
                 let length = f64::from(file.symbol_terms) / index.mean_symbol_terms;
                 scores[slot] += SYMBOLS_WEIGHT * found.weight * saturate(count, length, 0.5);
             }
@@ -103,7 +105,7 @@ impl<'a> Matches<'a> {
         }
         for mention in &self.mentions {
             self.add_flat(&mut scores, &mention.paths, NAMED_FILE_WEIGHT);
-            self.add_flat(&mut scores, &mention.symbols, DECLARES_WEIGHT);
+            self.add_flat(&mut scores, &self.declaring(&mention.symbols), DECLARES_WEIGHT);
         }
         scores
     }
@@ -179,6 +181,13 @@ impl<'a> Matches<'a> {
         counts: &'b Counts,
     ) -> impl Iterator<Item = (Slot, FileStats, f64)> + 'b {
         counts.iter().filter_map(|&(slot, count)| Some((slot, self.index.slots()[slot]?, count)))
+    }
+
+    /// A test's symbols are named after what it tests, and do not declare it.
+    fn declaring(&self, counts: &Counts) -> Counts {
+        let counted =
+            |file: &FileStats| self.asks_for_tests || file.label.class() != FileClass::Test;
+        self.files(counts).filter(|it| counted(&it.1)).map(|(slot, _, n)| (slot, n)).collect()
     }
 
     /// Gives each file the same, by how few files there are.
