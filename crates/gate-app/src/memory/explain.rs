@@ -19,7 +19,8 @@ use crate::{
 };
 
 pub(super) fn operations() -> Vec<Operation> {
-    let summary = "Say what a file, folder or symbol is, how it is connected, and why it matches a query.";
+    let summary =
+        "Say what a file, folder or symbol is, how it is connected, and why it matches a query.";
     vec![
         Operation::read("memory_explain", summary, explain)
             .tool_for(Access::Run)
@@ -87,7 +88,8 @@ pub struct EdgeCounts {
 fn explain(call: &Call, Both(subject, paging): Both<Subject, Paging<5000>>) -> Result<Explanation> {
     let memory = call.memory()?;
     let node = memory.find("nodeId", &subject.node_id)?;
-    let matched = subject.query.as_ref().map(|query| memory.match_of(&node, query)).transpose()?.flatten();
+    let matched =
+        subject.query.as_ref().map(|query| memory.match_of(&node, query)).transpose()?.flatten();
     let edges = memory.graph.edges(&node.key(), EdgeType::ALL).explain()?;
     let mut edge_counts = EdgeCounts::default();
     for edge in &edges {
@@ -107,7 +109,9 @@ fn explain(call: &Call, Both(subject, paging): Both<Subject, Paging<5000>>) -> R
         edge_counts.outgoing
     );
     match (&subject.query, &matched) {
-        (_, Some(matched)) => summary += &format!(" It matches: {}.", matched.match_reasons.join("; ")),
+        (_, Some(matched)) => {
+            summary += &format!(" It matches: {}.", matched.match_reasons.join("; "))
+        }
         (Some(_), None) => summary += " It does not match the query.",
         (None, None) => {}
     }

@@ -32,8 +32,11 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::read("instruction_list", "Read AGENTS.md and CLAUDE.md.", list)
             .route(Method::Get, "/projects/{projectId}/instructions", 200)
             .data_is("items"),
-        Operation::read("instruction_get", "Read one instruction file.", get)
-            .route(Method::Get, ONE, 200),
+        Operation::read("instruction_get", "Read one instruction file.", get).route(
+            Method::Get,
+            ONE,
+            200,
+        ),
         Operation::write(
             "instruction_update",
             "Save your section of an instruction file, and renew Gate's.",
@@ -132,7 +135,11 @@ fn update(call: &Call, Update { file_name, user_content }: Update) -> Result<Rep
 }
 
 /// `None` if there is no such file.
-pub(super) fn read(engine: &Engine, project: ProjectId, file: InstructionFile) -> Result<Option<String>> {
+pub(super) fn read(
+    engine: &Engine,
+    project: ProjectId,
+    file: InstructionFile,
+) -> Result<Option<String>> {
     read_text(&locate(&checkout(engine, project)?, file)?)
 }
 
@@ -140,9 +147,11 @@ pub(super) fn read(engine: &Engine, project: ProjectId, file: InstructionFile) -
 pub(crate) fn written_by_gate(engine: &Engine, project: ProjectId) -> Result<Vec<PathBuf>> {
     let (root, mut paths) = (checkout(engine, project)?, Vec::new());
     for &file in InstructionFile::ALL {
-        let written = engine.snapshot(|now| Ok(Context(&now.rows(project.chain())).written(file)?))?;
+        let written =
+            engine.snapshot(|now| Ok(Context(&now.rows(project.chain())).written(file)?))?;
         let Some((written, path)) = written.zip(locate(&root, file).ok()) else { continue };
-        if read_text(&path).ok().flatten().is_some_and(|text| Hash::of(text.as_bytes()) == written) {
+        if read_text(&path).ok().flatten().is_some_and(|text| Hash::of(text.as_bytes()) == written)
+        {
             paths.push(path);
         }
     }

@@ -56,7 +56,8 @@ impl Layout {
         };
         match (&found[..], &pieces[..]) {
             ([], _) => {
-                layout.status = file.map_or(InstructionStatus::Missing, |_| InstructionStatus::Untracked);
+                layout.status =
+                    file.map_or(InstructionStatus::Missing, |_| InstructionStatus::Untracked);
                 layout.user = text;
             }
             ([0, 1, 2, 3], [before, user, between, managed, after]) => {
@@ -81,8 +82,9 @@ impl Layout {
     pub fn render(&self, user: &str) -> String {
         let ([before, between, after], [open, close, begin, end]) = (&self.around, MARKERS);
         let user = user.replace("\r\n", "\n");
-        let text =
-            format!("{before}{open}\n{user}\n{close}\n{between}{begin}\n{MANAGED_RULES}\n{end}\n{after}");
+        let text = format!(
+            "{before}{open}\n{user}\n{close}\n{between}{begin}\n{MANAGED_RULES}\n{end}\n{after}"
+        );
         let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
         if self.has_bom { format!("{BOM}{text}") } else { text }
     }

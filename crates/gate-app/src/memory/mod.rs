@@ -27,8 +27,9 @@ use gate_schema::{Error, ErrorCode, ProjectId, Result};
 use uuid::Uuid;
 
 use crate::{
-    Engine, Explain, catch_up,
+    Engine, Explain,
     catalogue::{Call, Operation},
+    catch_up,
     errors::sentence,
 };
 
@@ -70,23 +71,43 @@ impl Engine {
             let rows = view.snapshot.rows(project.chain());
             let chain = view.snapshot.chain(project.chain()).explain()?;
             let chain = chain.ok_or_else(|| Error::not_found("project", project))?;
-            Ok((Manifest(&rows).status()?, gate_projection_projects::Project::read(&rows)?.name, chain.uuid))
+            Ok((
+                Manifest(&rows).status()?,
+                gate_projection_projects::Project::read(&rows)?.name,
+                chain.uuid,
+            ))
         })?;
         let Some(Completed { sequence, .. }) = status.completed else {
-            return Err(Error::new(ErrorCode::MemoryStale, format!("Project {project} has not been indexed.")));
+            return Err(Error::new(
+                ErrorCode::MemoryStale,
+                format!("Project {project} has not been indexed."),
+            ));
         };
         let mut projection = catch_up::graph(self.log(), &catch_up::live_folder(self.log()));
         // Twice, since another process may begin a rebuild between catching up and reading.
         for _ in 0..2 {
             catch_up::follow(self.log(), &mut projection, project, sequence)?;
-            if let Some(graph) = projection.graph(chain).explain()?.filter(|it| it.revision().sequence >= sequence) {
-                return Ok(Memory { engine: self, project, chain, graph, project_name, topology: OnceCell::new() });
+            if let Some(graph) =
+                projection.graph(chain).explain()?.filter(|it| it.revision().sequence >= sequence)
+            {
+                return Ok(Memory {
+                    engine: self,
+                    project,
+                    chain,
+                    graph,
+                    project_name,
+                    topology: OnceCell::new(),
+                });
             }
         }
         Err(damaged(&format!("the {} projection lacks the last refresh", projection.name())))
     }
 
-    pub fn manifest<T>(&self, project: ProjectId, read: impl FnOnce(Manifest) -> Result<T>) -> Result<T> {
+    pub fn manifest<T>(
+        &self,
+        project: ProjectId,
+        read: impl FnOnce(Manifest) -> Result<T>,
+    ) -> Result<T> {
         self.view(project, |view| read(Manifest(&view.snapshot.rows(project.chain()))))
     }
 
@@ -117,9 +138,12 @@ impl Memory<'_> {
             return Ok(topology);
         }
         let kept = || self.engine.topologies().0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_this = |(chain, topology): &&(Uuid, Arc<Topology>)| *chain == self.chain && topology.fits(&self.graph);
+        let is_this = |(chain, topology): &&(Uuid, Arc<Topology>)| {
+            *chain == self.chain && topology.fits(&self.graph)
+        };
         let found = kept().iter().find(is_this).map(|(_, topology)| Arc::clone(topology));
-        let topology = found.map_or_else(|| Topology::read(&self.graph).map(Arc::new), Ok).explain()?;
+        let topology =
+            found.map_or_else(|| Topology::read(&self.graph).map(Arc::new), Ok).explain()?;
         let mut kept = kept();
         kept.retain(|(chain, _)| *chain != self.chain);
         kept.push_front((self.chain, Arc::clone(&topology)));

@@ -189,14 +189,18 @@ impl Memory<'_> {
 
     fn impact_findings(&self, hit: &Hit) -> Result<Vec<Finding>> {
         let topology = self.topology()?;
-        let changed: Vec<_> = hit.symbols.iter().take(1).chain([&hit.node]).map(Node::key).collect();
+        let changed: Vec<_> =
+            hit.symbols.iter().take(1).chain([&hit.node]).map(Node::key).collect();
         let reached = topology.dependents(&changed).explain()?;
         let tests = reached.iter().filter(|dependent| dependent.is_test).count();
         let (place, others) = (hit.node.location(), reached.len() - tests);
-        let text = format!("A change to {place} reaches {others} other file(s) and {tests} test file(s).");
-        let mut findings = vec![Finding { text, nodes: vec![hit.node.clone()], ..finding_of_hit(hit) }];
+        let text =
+            format!("A change to {place} reaches {others} other file(s) and {tests} test file(s).");
+        let mut findings =
+            vec![Finding { text, nodes: vec![hit.node.clone()], ..finding_of_hit(hit) }];
         for dependent in reached.iter().take(MAX_DEPENDENTS) {
-            let mut finding = self.finding_of_edge(hit, topology.via(&self.graph, dependent).explain()?)?;
+            let mut finding =
+                self.finding_of_edge(hit, topology.via(&self.graph, dependent).explain()?)?;
             finding.nodes[0] = self.node(&NodeKey::File(dependent.file))?;
             findings.push(finding);
         }
@@ -209,7 +213,9 @@ impl Memory<'_> {
             let all = self.graph.edges(&node.key(), &[EdgeType::Imports, EdgeType::References]);
             let mut all = all.explain()?;
             // What uses it, from other files, says most.
-            all.sort_by_key(|edge| (edge.source.file() == edge.target.file(), edge.source == node.key()));
+            all.sort_by_key(|edge| {
+                (edge.source.file() == edge.target.file(), edge.source == node.key())
+            });
             edges.extend(all);
         }
         edges.into_iter().take(EDGES_PER_HIT).map(|edge| self.finding_of_edge(hit, edge)).collect()

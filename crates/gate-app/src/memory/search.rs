@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Memory, views::MemoryNode};
 use crate::{
-    Explain, catch_up,
+    Explain,
     catalogue::{Access, Both, Call, Method, Operation},
+    catch_up,
     views::{Cursor, Paging},
 };
 
@@ -154,7 +155,8 @@ fn search(call: &Call, Both(sought, paging): Both<Sought, Paging<100>>) -> Resul
     let end = (start + paging.limit_or(20)).min(MAX_HITS);
     let hits = memory.search(&sought.query, sought.node_type, (end + 1).min(MAX_HITS))?;
     let next_cursor = Cursor::at(&[if hits.len() > end { end as u64 } else { 0 }]);
-    let place = |node: &Node| SymbolPlace { name: node.qualified_name(), source_location: node.location() };
+    let place =
+        |node: &Node| SymbolPlace { name: node.qualified_name(), source_location: node.location() };
     let items = hits.into_iter().take(end).skip(start).map(|hit| SearchItem {
         node: memory.show(&hit.node),
         matched: hit.matched,
@@ -207,7 +209,12 @@ impl Memory<'_> {
         likely.filter_map(|(place, matched)| self.hit(&place, matched).transpose()).collect()
     }
 
-    pub(super) fn files(&self, query: &Query, target: Target, limit: usize) -> Result<Vec<FileHit>> {
+    pub(super) fn files(
+        &self,
+        query: &Query,
+        target: Target,
+        limit: usize,
+    ) -> Result<Vec<FileHit>> {
         self.in_index(|index| index.search(query, target, limit, &Links(&self.graph)))
     }
 
@@ -217,7 +224,8 @@ impl Memory<'_> {
         if node.file().is_none() {
             return Ok(Match::of_folder(&query, path, &self.show(node).name));
         }
-        let ranked = self.files(&query, Target::Files, MAX_HITS)?.into_iter().find(|it| it.path == path);
+        let ranked =
+            self.files(&query, Target::Files, MAX_HITS)?.into_iter().find(|it| it.path == path);
         let file = match ranked {
             Some(file) => Some(file),
             None => self.in_index(|index| index.explain(&query, path))?,
@@ -230,7 +238,11 @@ impl Memory<'_> {
     }
 
     /// `None` if a refresh has reached the search index since the graph was opened.
-    pub(super) fn node_of(&self, file: &FileHit, symbol: Option<&SymbolHit>) -> Result<Option<Node>> {
+    pub(super) fn node_of(
+        &self,
+        file: &FileHit,
+        symbol: Option<&SymbolHit>,
+    ) -> Result<Option<Node>> {
         let found = self.graph.file(&file.path).explain()?.filter(|found| found.text == file.text);
         Ok(found.and_then(|file| match symbol {
             None => Some(Node::File(file)),
@@ -256,11 +268,19 @@ impl Memory<'_> {
     /// An index that turns out to be damaged is built again, once.
     fn in_index<T>(&self, read: impl Fn(&SearchIndex) -> Result<T, CatchUpError>) -> Result<T> {
         let mut projection = catch_up::search(&catch_up::live_folder(self.engine.log()));
-        catch_up::follow(self.engine.log(), &mut projection, self.project, self.graph.revision().sequence)?;
+        catch_up::follow(
+            self.engine.log(),
+            &mut projection,
+            self.project,
+            self.graph.revision().sequence,
+        )?;
         let mut answer = projection.open(self.chain).and_then(|index| read(&index));
         if let Err(CatchUpError::Damaged(_)) = answer {
             let go_on = |_| ControlFlow::Continue(());
-            self.engine.log().rebuild_catch_up(&mut projection, self.project.chain(), go_on).explain()?;
+            self.engine
+                .log()
+                .rebuild_catch_up(&mut projection, self.project.chain(), go_on)
+                .explain()?;
             answer = projection.open(self.chain).and_then(|index| read(&index));
         }
         answer.map_err(|error| LogError::CatchUp { name: "search", source: error.into() }).explain()
@@ -281,7 +301,10 @@ fn symbol_place<'a>(file: &'a FileHit, symbol: &'a SymbolHit) -> (Place<'a>, Mat
 }
 
 fn symbols(files: &[FileHit]) -> Vec<(Place<'_>, Match)> {
-    files.iter().flat_map(|file| file.symbols.iter().map(move |it| symbol_place(file, it))).collect()
+    files
+        .iter()
+        .flat_map(|file| file.symbols.iter().map(move |it| symbol_place(file, it)))
+        .collect()
 }
 
 fn folders<'a>(query: &Query, files: impl Iterator<Item = &'a str>) -> Vec<(Place<'a>, Match)> {
@@ -299,7 +322,8 @@ fn mixed<'a>(query: &Query, files: &'a [FileHit]) -> Vec<(Place<'a>, Match)> {
     for file in files {
         places.push(file_place(file));
         let (exact, others): (Vec<_>, Vec<_>) = file.symbols.iter().partition(|it| it.is_exact);
-        let named = others.into_iter().filter(|symbol| symbol.name_share >= 1.0).take(MAX_SYMBOLS_BESIDE);
+        let named =
+            others.into_iter().filter(|symbol| symbol.name_share >= 1.0).take(MAX_SYMBOLS_BESIDE);
         places.extend(exact.into_iter().chain(named).map(|symbol| symbol_place(file, symbol)));
     }
     for (folder, mut matched) in folders(query, files.iter().map(|file| file.path.as_str())) {

@@ -17,8 +17,9 @@ use gate_schema::{
 use serde_json::json;
 
 use super::confine::Confiner;
-use crate::{memory::instructions, 
-    Caller, DataDir, Engine, Explain, Writer, data_dir::private_folder, errors::At, ops::providers,
+use crate::{
+    Caller, DataDir, Engine, Explain, Writer, data_dir::private_folder, errors::At,
+    memory::instructions, ops::providers,
 };
 
 /// Runs that have passed preflight, with their leases. Record them, commit, then begin.

@@ -131,7 +131,8 @@ pub(super) fn goal_of(step: &Linked) -> String {
 fn instructions(capsule: &Capsule) -> String {
     let rules = capsule.content.payload.project_rules.iter();
     let rules = rules.filter(|rule| !rule.user_content.is_empty());
-    let rules = rules.map(|rule| format!("From {}:\n{}", rule.file_name, fenced(&rule.user_content)));
+    let rules =
+        rules.map(|rule| format!("From {}:\n{}", rule.file_name, fenced(&rule.user_content)));
     rules.collect::<Vec<_>>().join("\n\n")
 }
 

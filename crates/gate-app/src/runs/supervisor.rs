@@ -27,7 +27,11 @@ use super::{
     prompt, socket,
 };
 use crate::{
-    Caller, DataDir, Engine, Explain, data_dir::private_folder, errors::At, memory::capsule::{Capsule, DEFAULT_TOKEN_BUDGET}, ops::providers,
+    Caller, DataDir, Engine, Explain,
+    data_dir::private_folder,
+    errors::At,
+    memory::capsule::{Capsule, DEFAULT_TOKEN_BUDGET},
+    ops::providers,
 };
 
 /// In a worktree's git directory once its set-up has succeeded, so it goes when the worktree does.
@@ -216,7 +220,8 @@ impl<'a> Supervisor<'a> {
         let capsule = self.capsule().inspect_err(|error| {
             journal.say(format!("The prompt has no context from Memory. {}", error.message));
         });
-        let text = self.engine.view(self.id, |view| prompt::for_step(view, run, capsule.as_ref().ok()))?;
+        let text =
+            self.engine.view(self.id, |view| prompt::for_step(view, run, capsule.as_ref().ok()))?;
         let prompt = Blob::new(text.as_bytes());
         let mut resumed =
             run.session_id.as_deref().filter(|_| agent.provider.capabilities().resumes);
@@ -253,7 +258,8 @@ impl<'a> Supervisor<'a> {
     }
 
     fn capsule(&self) -> Result<Capsule> {
-        let caller = Caller::system(Component::Supervisor).correlated(format!("run:{}", self.run.id()));
+        let caller =
+            Caller::system(Component::Supervisor).correlated(format!("run:{}", self.run.id()));
         self.engine.refresh_memory(&caller, self.id, false)?;
         let (kind, goal) = (CapsuleKind::Execution, prompt::goal_of(&self.step));
         let capsule = self.engine.compile_capsule(self.id, kind, &goal, DEFAULT_TOKEN_BUDGET)?;

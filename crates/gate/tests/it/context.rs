@@ -57,7 +57,9 @@ fn the_least_budget_holds_code_beside_a_long_goal_and_long_instructions() {
     let capsule = compile(&world, &format!("{GOAL}. {}", "\"é\"\n".repeat(4000)), 512);
     let payload = &capsule["payload"];
     assert!(payload["files"][0]["excerpt"].as_str().unwrap().contains("roundInvoice"), "{payload}");
-    assert!(payload["projectRules"][0]["userContent"].as_str().unwrap().starts_with("Use \"tabs\""));
+    assert!(
+        payload["projectRules"][0]["userContent"].as_str().unwrap().starts_with("Use \"tabs\"")
+    );
 }
 
 #[test]
@@ -88,7 +90,9 @@ fn saving_keeps_the_users_text_and_the_files_conventions() {
     let marker = json!({ "userContent": "a\n<!-- GATE:USER:END -->\nb" });
     assert_eq!(save(&server, "AGENTS.md", marker).0, 422);
     assert_eq!(save(&server, "README.md", json!({})).0, 422);
-    world.call("instruction_update", json!({ "fileName": "AGENTS.md" })).refused("HUMAN_REVIEW_REQUIRED");
+    world
+        .call("instruction_update", json!({ "fileName": "AGENTS.md" }))
+        .refused("HUMAN_REVIEW_REQUIRED");
 }
 
 #[test]

@@ -14,7 +14,10 @@ pub fn shop() -> World {
     let import = |from: &str| format!("import {{ roundInvoice }} from '{from}/invoice.js'\n");
     let world = World::around(TestRepo::with_files(&[
         ("src/billing/invoice.js", &invoice),
-        ("src/checkout.js", &(import("./billing") + "export const pay = (it) => roundInvoice(it)\n")),
+        (
+            "src/checkout.js",
+            &(import("./billing") + "export const pay = (it) => roundInvoice(it)\n"),
+        ),
         ("src/login.js", "export function signIn(password) {}\n"),
         ("test/invoice.test.js", &(import("../src/billing") + "roundInvoice(3)\n")),
         ("docs/invoices.md", "An invoice is rounded to coins.\n"),
@@ -131,7 +134,10 @@ fn an_answer_cites_locations_and_keeps_to_its_budget() {
     let whole = ask(question, 8000);
     assert_eq!(whole["truncated"], false);
     let statements = each(&whole["statements"], "text");
-    assert_eq!(statements[0], "The function roundInvoice is declared at src/billing/invoice.js:101.");
+    assert_eq!(
+        statements[0],
+        "The function roundInvoice is declared at src/billing/invoice.js:101."
+    );
     assert!(statements[1].ends_with("reaches 1 other file(s) and 1 test file(s)."), "{whole}");
     assert!(statements.iter().all(|text| text.contains('/')), "{whole}");
 

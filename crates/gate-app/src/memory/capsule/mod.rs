@@ -27,19 +27,23 @@ pub const DEFAULT_TOKEN_BUDGET: usize = 4000;
 
 pub(super) fn operations() -> Vec<Operation> {
     const ALL: &str = "/projects/{projectId}/memory/context";
-    let summary = "Compile the lines, tests and instructions that a goal needs, within a token budget.";
+    let summary =
+        "Compile the lines, tests and instructions that a goal needs, within a token budget.";
     vec![
-        Operation::write("memory_context", summary, compile)
-            .slow()
-            .tool_for(Access::Agent)
-            .route(Method::Post, ALL, 201),
+        Operation::write("memory_context", summary, compile).slow().tool_for(Access::Agent).route(
+            Method::Post,
+            ALL,
+            201,
+        ),
         Operation::read("capsule_list", "List the context capsules, newest first.", list)
             .open_to(Access::Run)
             .route(Method::Get, ALL, 200)
             .data_is("items"),
-        Operation::read("capsule_get", "Read a context capsule.", get)
-            .open_to(Access::Run)
-            .route(Method::Get, "/projects/{projectId}/memory/context/{capsuleId}", 200),
+        Operation::read("capsule_get", "Read a context capsule.", get).open_to(Access::Run).route(
+            Method::Get,
+            "/projects/{projectId}/memory/context/{capsuleId}",
+            200,
+        ),
     ]
 }
 
@@ -103,8 +107,11 @@ impl Engine {
         let memory = is_indexed.then(|| self.memory(project)).transpose()?;
         let indexed = memory.as_ref().map(|memory| memory.graph.revision().commit);
         memory.filter(|_| indexed == Some(head)).ok_or_else(|| {
-            Error::new(ErrorCode::MemoryStale, format!("HEAD, {}, has not been indexed.", head.short()))
-                .details(json!({ "repositorySha": head, "indexedSha": indexed }))
+            Error::new(
+                ErrorCode::MemoryStale,
+                format!("HEAD, {}, has not been indexed.", head.short()),
+            )
+            .details(json!({ "repositorySha": head, "indexedSha": indexed }))
         })
     }
 }

@@ -30,13 +30,23 @@ const EDGE_PARTS: usize = 16;
 const MAX_LINE_CHARACTERS: usize = 240;
 const MAX_REASONS: usize = 2;
 
-pub fn pack(memory: &Memory, goal: &str, selection: &Selection, budget: usize) -> Result<CapsuleContent> {
+pub fn pack(
+    memory: &Memory,
+    goal: &str,
+    selection: &Selection,
+    budget: usize,
+) -> Result<CapsuleContent> {
     let room = budget * CHARACTERS_PER_TOKEN / TEXT_PARTS;
     let project = memory.engine.view(memory.project, |view| view.state.project())?;
     let revision = memory.graph.revision().commit;
     let payload = CapsulePayload {
         goal: tokens::shorten(goal, room),
-        project: CapsuleProject { id: memory.project, name: project.name, stage: project.stage, revision },
+        project: CapsuleProject {
+            id: memory.project,
+            name: project.name,
+            stage: project.stage,
+            revision,
+        },
         project_rules: rules(memory, room),
         files: Vec::new(),
         tests: Vec::new(),
@@ -44,9 +54,13 @@ pub fn pack(memory: &Memory, goal: &str, selection: &Selection, budget: usize) -
         structural_edges: Vec::new(),
     };
     if tokens::estimate(&payload)? > budget {
-        return Err(Error::invalid("tokenBudget", "is too small for the goal and the instructions"));
+        return Err(Error::invalid(
+            "tokenBudget",
+            "is too small for the goal and the instructions",
+        ));
     }
-    let mut packer = Packer { memory, selection, payload, shown: BTreeMap::new(), nodes: Vec::new() };
+    let mut packer =
+        Packer { memory, selection, payload, shown: BTreeMap::new(), nodes: Vec::new() };
     for passage in &selection.passages {
         let room = budget - budget / EDGE_PARTS;
         if !packer.try_passage(passage, &passage.lines, room)? {
@@ -117,13 +131,18 @@ impl Packer<'_> {
         let shown = match self.shown.entry(passage.source) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let text = memory.engine.snapshot(|now| views::text(now, Some(source.file.text)))?;
+                let text =
+                    memory.engine.snapshot(|now| views::text(now, Some(source.file.text)))?;
                 new.insert(Shown { text, lines: BTreeSet::new() })
             }
         };
         let lines = shown.lines.iter().copied().chain(runs.iter().cloned().flatten()).collect();
         let (file, mut payload) = (Node::File(source.file.clone()), self.payload.clone());
-        let list = if source.file.class() == FileClass::Test { &mut payload.tests } else { &mut payload.files };
+        let list = if source.file.class() == FileClass::Test {
+            &mut payload.tests
+        } else {
+            &mut payload.files
+        };
         let entry = CapsuleFile {
             node_id: memory.node_id(&file),
             path: source.file.path.clone(),
@@ -164,8 +183,14 @@ impl Packer<'_> {
     fn add_edges(&mut self, budget: usize) -> Result<()> {
         let keys: Vec<_> = self.nodes.iter().map(Node::key).collect();
         for key in &keys {
-            let edges = self.memory.graph.edges(key, &[EdgeType::Imports, EdgeType::References]).explain()?;
-            for edge in edges.iter().filter(|edge| edge.source == *key && keys.contains(&edge.target)) {
+            let edges = self
+                .memory
+                .graph
+                .edges(key, &[EdgeType::Imports, EdgeType::References])
+                .explain()?;
+            for edge in
+                edges.iter().filter(|edge| edge.source == *key && keys.contains(&edge.target))
+            {
                 self.payload.structural_edges.push(self.memory.show_edge(edge)?.into());
                 if tokens::estimate(&self.payload)? > budget {
                     self.payload.structural_edges.pop();
@@ -185,13 +210,18 @@ fn excerpt(text: &str, wanted: &BTreeSet<u32>) -> String {
     let numbered = (1..).zip(text.trim_start_matches('\u{feff}').lines());
     let lines: Vec<_> = numbered.filter(|(number, _)| wanted.contains(number)).collect();
     let runs = lines.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| {
-        let body: Vec<_> = run.iter().map(|(_, line)| tokens::shorten(line, MAX_LINE_CHARACTERS)).collect();
+        let body: Vec<_> =
+            run.iter().map(|(_, line)| tokens::shorten(line, MAX_LINE_CHARACTERS)).collect();
         format!("[lines {}-{}]\n{}", run[0].0, run[run.len() - 1].0, body.join("\n"))
     });
     runs.collect::<Vec<_>>().join("\n")
 }
 
-fn provenance(memory: &Memory, selection: &Selection, payload: &CapsulePayload) -> CapsuleProvenance {
+fn provenance(
+    memory: &Memory,
+    selection: &Selection,
+    payload: &CapsulePayload,
+) -> CapsuleProvenance {
     let retrieval = selection.sources.iter().map(|source| Retrieval {
         node_id: memory.node_id(&Node::File(source.file.clone())),
         strategy: source.matched.match_strategy,

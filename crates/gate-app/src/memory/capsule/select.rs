@@ -86,13 +86,21 @@ impl Selection {
         let best = hit.symbols.iter().map(|symbol| symbol.score).fold(0.0, f64::max);
         for (place, symbol) in (0..).zip(symbols.take(MAX_SYMBOLS_PER_FILE)) {
             let Some(node) = memory.node_of(hit, Some(symbol))? else { continue };
-            let share = if place == 0 { 1.0 } else { (symbol.score / best).powi(2) * 0.8_f64.powi(place) };
+            let share =
+                if place == 0 { 1.0 } else { (symbol.score / best).powi(2) * 0.8_f64.powi(place) };
             let (lines, fewer_lines) = lines_of(symbol);
             let symbol = Some((node, Match::of_symbol(hit, symbol).match_reasons));
-            self.passages.push(Passage { source, symbol, lines, fewer_lines, worth: worth * share });
+            self.passages.push(Passage {
+                source,
+                symbol,
+                lines,
+                fewer_lines,
+                worth: worth * share,
+            });
         }
         let own = &self.passages[first..];
-        let is_shown = |line: u32| own.iter().flat_map(|it| &it.lines).any(|run| run.contains(&line));
+        let is_shown =
+            |line: u32| own.iter().flat_map(|it| &it.lines).any(|run| run.contains(&line));
         // A file that matches by its path alone is shown from its first symbol.
         let start = file.symbols.first().map_or(1, |symbol| symbol.span.first_line);
         let focus = hit.lines.or(own.is_empty().then_some((start, start + MARGIN_LINES)));
@@ -111,9 +119,11 @@ impl Selection {
         let symbol = best.symbol.as_ref().map(|(node, _)| node.key());
         let mut taken = [0, 0];
         for key in symbol.into_iter().chain([Node::File(self.sources[source].file.clone()).key()]) {
-            let edges = memory.graph.edges(&key, &[EdgeType::Imports, EdgeType::References]).explain()?;
+            let edges =
+                memory.graph.edges(&key, &[EdgeType::Imports, EdgeType::References]).explain()?;
             for edge in edges.iter().filter(|edge| edge.target == key) {
-                let (Evidence::Import { line, .. } | Evidence::Reference { line, .. }) = edge.evidence
+                let (Evidence::Import { line, .. } | Evidence::Reference { line, .. }) =
+                    edge.evidence
                 else {
                     continue;
                 };
@@ -144,7 +154,9 @@ fn is_mere_container(symbol: &SymbolHit, all: &[SymbolHit]) -> bool {
         let lines = other.declaration.first_line..=other.declaration.last_line;
         first < *lines.start() && symbol.lines.is_some_and(|(focus, _)| lines.contains(&focus))
     };
-    last.saturating_sub(first) >= MAX_WHOLE_LINES && symbol.name_share == 0.0 && all.iter().any(is_inside)
+    last.saturating_sub(first) >= MAX_WHOLE_LINES
+        && symbol.name_share == 0.0
+        && all.iter().any(is_inside)
 }
 
 fn lines_of(symbol: &SymbolHit) -> (Vec<Lines>, Vec<Lines>) {
