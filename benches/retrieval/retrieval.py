@@ -11,6 +11,7 @@ import math
 import os
 import re
 import secrets
+import shutil
 import statistics
 import subprocess
 import sys
@@ -73,9 +74,10 @@ class Gate:
 
     def __init__(self, program: str, data: Path, checkout: Path) -> None:
         env = {**os.environ, "GATE_DATA_DIR": str(data)}
-        connect = {"name": "bench", "repoPath": str(checkout), "idempotencyKey": "connect"}
         subprocess.run(
-            [program, "call", "project_connect", json.dumps(connect)],
+            [program, "init", "--provider", "command", "--", "true"],
+            cwd=checkout,
+            stdin=subprocess.DEVNULL,
             env={**env, "GATE_REVIEWER_TOKEN": secrets.token_hex(32)},
             stdout=subprocess.DEVNULL,
             check=True,
@@ -166,12 +168,13 @@ def main() -> None:
     parser.add_argument("--gate", default="gate", help="the program to measure")
     parser.add_argument("--back", type=int, default=400, help="how many commits ago to index")
     options = parser.parse_args()
+    program = os.path.abspath(shutil.which(options.gate) or sys.exit(f"cannot run {options.gate}"))
     print("| Repository | Commits | Source files | Queries | BM25 | Gate | Gate, source only | p95 ms |")
     print("|---|---|---|---|---|---|---|---|")
     wins = []
     for repository in options.repositories:
         with tempfile.TemporaryDirectory() as scratch:
-            wins.append(measure(options.gate, repository.absolute(), options.back, Path(scratch)))
+            wins.append(measure(program, repository.absolute(), options.back, Path(scratch)))
     sys.exit(0 if all(wins) else 1)
 
 
