@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{HashMap, HashSet, VecDeque},
+    collections::{HashMap, HashSet},
     ops::Range,
     sync::Arc,
 };
@@ -34,6 +34,8 @@ struct Placed {
     /// The file, then its symbols.
     nodes: Range<usize>,
     is_test: bool,
+    /// Each file that imports or refers to it, with the first edge that does.
+    users: Vec<(FileId, EdgeIndex)>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,8 +80,13 @@ impl Topology {
                 Ok(())
             })?;
             edges.sort_unstable();
-            for (source, target, edge_type) in edges {
-                this.graph.add_edge(source, target, edge_type);
+            for (from, to, edge_type) in edges {
+                let edge = this.graph.add_edge(from, to, edge_type);
+                if let Some(used) = this.graph[to].file().and_then(|it| this.files.get_mut(&it))
+                    && used.users.last().is_none_or(|&(user, _)| user != source)
+                {
+                    used.users.push((source, edge));
+                }
             }
         }
         Ok(this)
@@ -109,31 +116,25 @@ impl Topology {
         let mut seen: HashSet<_> = changed.iter().filter_map(NodeKey::file).collect();
         let mut starts = changed.iter().map(|key| self.index(key)).collect::<Result<Vec<_>>>()?;
         starts.sort_by_key(|&node| (matches!(self.graph[node], NodeKey::File(_)), node));
-        let mut queue: VecDeque<_> =
-            starts.iter().map(|node| (node.index()..node.index() + 1, 1)).collect();
-        let files = starts.iter().filter_map(|&node| self.graph[node].file());
-        queue.extend(files.map(|file| (self.files[&file].nodes.clone(), 1)));
-        let mut found = Vec::new();
-        while let Some((nodes, hops)) = queue.pop_front() {
+        let direct = starts.iter().flat_map(|&node| {
+            let edges = self.graph.edges_directed(node, Incoming);
+            let edges = edges.filter(|edge| *edge.weight() != EdgeType::Contains);
+            let mut users: Vec<_> =
+                edges.filter_map(|it| Some((self.graph[it.source()].file()?, it.id()))).collect();
+            users.sort_unstable_by_key(|&(_, edge)| edge);
+            users
+        });
+        let users = |file: FileId| self.files[&file].users.iter().copied();
+        let changed_files = starts.iter().filter_map(|&node| self.graph[node].file());
+        let mut next: Vec<_> = direct.chain(changed_files.flat_map(users)).collect();
+        let (mut found, mut hops) = (Vec::new(), 1);
+        while !next.is_empty() {
             let first = found.len();
-            let edges =
-                nodes.flat_map(|node| self.graph.edges_directed(NodeIndex::new(node), Incoming));
-            for edge in edges.filter(|edge| *edge.weight() != EdgeType::Contains) {
-                if let Some(file) =
-                    self.graph[edge.source()].file().filter(|&file| seen.insert(file))
-                {
-                    found.push(Dependent {
-                        file,
-                        is_test: self.files[&file].is_test,
-                        hops,
-                        via: edge.id(),
-                    });
-                }
+            for (file, via) in next.into_iter().filter(|&(file, _)| seen.insert(file)) {
+                found.push(Dependent { file, is_test: self.files[&file].is_test, hops, via });
             }
-            found[first..].sort_unstable_by_key(|dependent| dependent.via);
-            queue.extend(
-                found[first..].iter().map(|it| (self.files[&it.file].nodes.clone(), hops + 1)),
-            );
+            next = found[first..].iter().flat_map(|dependent| users(dependent.file)).collect();
+            hops += 1;
         }
         Ok(found)
     }
@@ -257,7 +258,10 @@ impl Topology {
             self.graph.add_edge(NodeIndex::new(container), symbol, EdgeType::Contains);
         }
         let is_test = FileClass::of_path(path) == FileClass::Test;
-        self.files.insert(file, Placed { nodes: node.index()..self.graph.node_count(), is_test });
+        self.files.insert(
+            file,
+            Placed { nodes: node.index()..self.graph.node_count(), is_test, users: Vec::new() },
+        );
         Ok(())
     }
 }
