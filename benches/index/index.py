@@ -175,9 +175,12 @@ class Bench:
         sentences = [line[2:] for line in notes.splitlines() if line.startswith("* ") and len(line) > 60]
         with gate.serve() as get:
             symbols = [hub["id"] for hub in get("god-nodes", limit=100, edgeTypes="REFERENCES")["items"]]
-            # A quarter of the questions are about the hundred most connected nodes, which cost most.
-            node = lambda: pick.choice(symbols if pick.random() < 0.25 else files)
-            questions = {
+
+            def node() -> str:
+                """One in four is among the hundred most connected, which cost most."""
+                return str(pick.choice(symbols if pick.random() < 0.25 else files))
+
+            questions: dict[str, Callable[[], object]] = {
                 "Search": lambda: get("search", q=pick.choice(sentences)),
                 "Neighbours": lambda: get(f"nodes/{quote(node(), safe='')}/neighbors"),
                 "Path": lambda: get("path", **{"from": node(), "to": node()}),
