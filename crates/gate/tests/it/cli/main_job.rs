@@ -39,7 +39,7 @@ fn a_goal_becomes_an_approved_commit_and_the_base_does_not_move() {
     assert_eq!(world.step("A")["status"], "approved");
     assert_eq!(world.repo.head(), base);
 
-    world.repo.git(["merge", branch]);
+    world.repo.git(["merge", head]);
     assert_eq!(world.step("A")["status"], "complete");
     let worktree = std::path::Path::new(run["worktreePath"].as_str().unwrap());
     world.anonymous(&["gc", "--dry-run"]).ok().says("can be freed");
