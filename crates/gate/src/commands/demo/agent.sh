@@ -16,7 +16,7 @@ END
 fi
 
 case $prompt in
-*"With no name"*)
+*"With no "name*) # Split, since the prompt's capsule may quote this script.
     echo 'echo "Hello, ${1:-world}!"' >greet.sh
     echo "I made the name default to world."
     ;;
