@@ -14,7 +14,7 @@ use gate_projection_installation::{Installation, Registration};
 use gate_schema::{Actor, Component, Error, ErrorCode, Event, ProjectId, Result, RunId, Timestamp};
 use uuid::Uuid;
 
-use crate::{DataDir, Explain, errors::Failure, memory::Topologies, views::View};
+use crate::{DataDir, Explain, errors::Failure, memory::Opened, views::View};
 
 /// The registry of inline projections.
 pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
@@ -82,7 +82,7 @@ pub struct Engine {
     data: Arc<DataDir>,
     world: Arc<dyn World>,
     program: Arc<Path>,
-    topologies: Arc<Topologies>,
+    opened: Arc<Opened>,
 }
 
 impl Engine {
@@ -107,7 +107,7 @@ impl Engine {
             data: Arc::new(data),
             world,
             program: program.into(),
-            topologies: Arc::default(),
+            opened: Arc::default(),
         })
     }
 
@@ -127,8 +127,8 @@ impl Engine {
         &self.program
     }
 
-    pub(crate) fn topologies(&self) -> &Topologies {
-        &self.topologies
+    pub(crate) fn opened(&self) -> &Opened {
+        &self.opened
     }
 
     pub fn snapshot<T>(&self, read: impl FnOnce(&Snapshot<Event>) -> Result<T>) -> Result<T> {

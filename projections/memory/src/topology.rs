@@ -16,7 +16,7 @@ use petgraph::{
 };
 
 use crate::{
-    Edge, EdgeType, FileId, Graph, GraphError, NodeKey, Result, Revision,
+    Edge, EdgeType, FileId, Graph, GraphError, NodeKey, Result,
     model::{directories_of, parent_of},
     storage::{Link, Sql, decoded},
 };
@@ -24,7 +24,6 @@ use crate::{
 /// Nodes are numbered in the order of their paths, and each file's symbols follow it. Ties are
 /// broken by that number, so answers do not depend on the order of indexing.
 pub struct Topology {
-    revision: Revision,
     pub(crate) graph: DiGraph<NodeKey, EdgeType>,
     directories: HashMap<Arc<str>, NodeIndex>,
     files: HashMap<FileId, Placed>,
@@ -60,7 +59,7 @@ impl Topology {
         let revision = *from.revision();
         let graph =
             DiGraph::with_capacity(revision.counts.nodes as usize, revision.counts.edges as usize);
-        let mut this = Self { revision, graph, directories: HashMap::new(), files: HashMap::new() };
+        let mut this = Self { graph, directories: HashMap::new(), files: HashMap::new() };
         this.add_directory("");
         let sql = "SELECT id, path, parents FROM files JOIN outlines ON file = id ORDER BY path";
         let files = from.db.rows(sql, [], |row| {
@@ -90,11 +89,6 @@ impl Topology {
             }
         }
         Ok(this)
-    }
-
-    /// Whether it has this graph's revision and numbering.
-    pub fn fits(&self, graph: &Graph) -> bool {
-        self.revision == *graph.revision()
     }
 
     /// The edges of a shortest path, in order, whichever way each points.

@@ -5,6 +5,7 @@ pub mod explain;
 mod find;
 pub mod impact;
 pub mod instructions;
+mod kept;
 mod markers;
 pub mod query;
 pub mod refresh;
@@ -14,11 +15,7 @@ pub mod structure;
 mod tokens;
 pub mod views;
 
-use std::{
-    cell::OnceCell,
-    collections::VecDeque,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{cell::OnceCell, sync::Arc};
 
 use gate_log::CatchUp;
 use gate_projection_manifest::{Completed, Manifest, Status};
@@ -33,8 +30,7 @@ use crate::{
     errors::sentence,
 };
 
-/// How many projects' topologies a process keeps.
-const KEPT_TOPOLOGIES: usize = 4;
+pub(crate) use kept::Opened;
 
 pub(crate) fn operations() -> Vec<Operation> {
     let subjects = [
@@ -59,10 +55,6 @@ pub struct Memory<'a> {
     project_name: String,
     topology: OnceCell<Arc<Topology>>,
 }
-
-/// The topologies last used, newest first.
-#[derive(Default)]
-pub(crate) struct Topologies(Mutex<VecDeque<(Uuid, Arc<Topology>)>>);
 
 impl Engine {
     /// Reads no repository, so it works on a stale index. A project with none is `MEMORY_STALE`.
@@ -137,17 +129,9 @@ impl Memory<'_> {
         if let Some(topology) = self.topology.get() {
             return Ok(topology);
         }
-        let kept = || self.engine.topologies().0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_this = |(chain, topology): &&(Uuid, Arc<Topology>)| {
-            *chain == self.chain && topology.fits(&self.graph)
-        };
-        let found = kept().iter().find(is_this).map(|(_, topology)| Arc::clone(topology));
+        let read = || Topology::read(&self.graph).explain();
         let topology =
-            found.map_or_else(|| Topology::read(&self.graph).map(Arc::new), Ok).explain()?;
-        let mut kept = kept();
-        kept.retain(|(chain, _)| *chain != self.chain);
-        kept.push_front((self.chain, Arc::clone(&topology)));
-        kept.truncate(KEPT_TOPOLOGIES);
+            self.engine.opened().topologies.get(self.chain, *self.graph.revision(), read)?;
         Ok(self.topology.get_or_init(|| topology))
     }
 }

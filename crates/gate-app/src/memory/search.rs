@@ -267,23 +267,28 @@ impl Memory<'_> {
 
     /// An index that turns out to be damaged is built again, once.
     fn in_index<T>(&self, read: impl Fn(&SearchIndex) -> Result<T, CatchUpError>) -> Result<T> {
-        let mut projection = catch_up::search(&catch_up::live_folder(self.engine.log()));
-        catch_up::follow(
-            self.engine.log(),
-            &mut projection,
-            self.project,
-            self.graph.revision().sequence,
-        )?;
+        let (log, indexes) = (self.engine.log(), &self.engine.opened().indexes);
+        let (revision, mut projection) =
+            (*self.graph.revision(), catch_up::search(&catch_up::live_folder(log)));
+        let explain =
+            |error: CatchUpError| LogError::CatchUp { name: "search", source: error.into() };
+        let kept = indexes.get(self.chain, revision, || {
+            catch_up::follow(log, &mut projection, self.project, revision.sequence)?;
+            projection.open(self.chain).map_err(explain).explain()
+        });
+        if let Some(answer) = kept.ok().and_then(|index| read(&index).ok()) {
+            return Ok(answer);
+        }
+        // Try it as it is on disk now, and build it again if that is damaged.
+        indexes.forget(self.chain);
+        catch_up::follow(log, &mut projection, self.project, revision.sequence)?;
         let mut answer = projection.open(self.chain).and_then(|index| read(&index));
         if let Err(CatchUpError::Damaged(_)) = answer {
             let go_on = |_| ControlFlow::Continue(());
-            self.engine
-                .log()
-                .rebuild_catch_up(&mut projection, self.project.chain(), go_on)
-                .explain()?;
+            log.rebuild_catch_up(&mut projection, self.project.chain(), go_on).explain()?;
             answer = projection.open(self.chain).and_then(|index| read(&index));
         }
-        answer.map_err(|error| LogError::CatchUp { name: "search", source: error.into() }).explain()
+        answer.map_err(explain).explain()
     }
 }
 
