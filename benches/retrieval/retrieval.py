@@ -59,14 +59,14 @@ class Bm25:
         self.mean = statistics.mean(self.lengths.values())
 
     def search(self, query: str) -> list[str]:
-        scores: Counter[str] = Counter()
+        scores: dict[str, float] = {}
         for word in words(query):
             having = {path: counts[word] for path, counts in self.files.items() if word in counts}
             rarity = math.log((len(self.files) + 1) / (len(having) + 0.5))
             for path, count in having.items():
                 norm = 0.25 + 0.75 * self.lengths[path] / self.mean
-                scores[path] += rarity * count / (count + 1.2 * norm)
-        return [path for path, _ in scores.most_common(TOP)]
+                scores[path] = scores.get(path, 0.0) + rarity * count / (count + 1.2 * norm)
+        return sorted(scores, key=lambda path: -scores[path])[:TOP]
 
 
 class Gate:
@@ -103,12 +103,12 @@ class Gate:
             if reply.get("id") == self.requests:
                 if "error" in reply or reply["result"].get("isError"):
                     sys.exit(f"{method} failed: {line}")
-                return reply["result"]
+                return dict(reply["result"])
         sys.exit("gate mcp ended early")
 
     def tool(self, name: str, **arguments: Any) -> dict[str, Any]:
         params = {"name": name, "arguments": {"projectId": 1, **arguments}}
-        return self.request("tools/call", params)["structuredContent"]
+        return dict(self.request("tools/call", params)["structuredContent"])
 
     def search(self, query: str) -> list[str]:
         """The files of a default search's hits, in order."""
