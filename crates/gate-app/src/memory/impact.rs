@@ -140,7 +140,7 @@ impl Seed {
 fn impact(call: &Call, Both(subject, paging): Both<Subject, Paging<10_000>>) -> Result<Impact> {
     let memory = call.memory()?;
     let (seeds, unindexed) = match (&subject.query, subject.run_id) {
-        (Some(query), None) => (memory.seeds_of_query(query)?, Vec::new()),
+        (Some(query), None) => memory.seeds_of_query(query)?,
         (None, Some(run)) => memory.seeds_of_run(run)?,
         (None, None) => return Err(Error::invalid("query", "is required, unless runId is given")),
         (Some(_), Some(_)) => return Err(Error::invalid("runId", "cannot be given with query")),
@@ -179,8 +179,23 @@ enum Reached<'a> {
 }
 
 impl Memory<'_> {
-    /// What the query names exactly, with a folder standing for its files. Else the best hits.
-    pub fn seeds_of_query(&self, query: &str) -> Result<Vec<Seed>> {
+    /// What the query names, else the best hits. A path or id that the index lacks is given back
+    /// as that, since a search for its words would name files that have nothing to do with it.
+    pub fn seeds_of_query(&self, query: &str) -> Result<(Vec<Seed>, Vec<String>)> {
+        let named = self.seeds_named(query)?;
+        if !named.is_empty() {
+            return Ok((named, Vec::new()));
+        }
+        let is_path = query.contains('/') || query.starts_with('.') || query.starts_with("memory:");
+        if is_path && !query.contains(char::is_whitespace) {
+            return Ok((Vec::new(), vec![query.to_owned()]));
+        }
+        let hits = self.likeliest(query)?.into_iter();
+        Ok((hits.map(|hit| Seed { node: hit.node, matched: hit.matched }).collect(), Vec::new()))
+    }
+
+    /// What the text names exactly, with a folder standing for its files.
+    pub(super) fn seeds_named(&self, query: &str) -> Result<Vec<Seed>> {
         let mut seeds = Vec::new();
         for node in self.named(query)? {
             let Node::Directory(folder) = &node else {
@@ -195,13 +210,6 @@ impl Memory<'_> {
                     format!("{path} is in the folder that the query names"),
                 ));
             }
-        }
-        if seeds.is_empty() {
-            seeds.extend(
-                self.likeliest(query)?
-                    .into_iter()
-                    .map(|hit| Seed { node: hit.node, matched: hit.matched }),
-            );
         }
         Ok(seeds)
     }

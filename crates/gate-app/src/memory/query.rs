@@ -29,6 +29,10 @@ const STATEMENTS_IN_ANSWER: usize = 4;
 const IMPACT_WORDS: &str = "affect affects affected impact impacts impacted break breaks broken \
     depend depends dependent dependents consumer consumers uses calls callers imports";
 
+/// They frame a question, and could be some symbol's name too.
+const FRAME_WORDS: &str = "what which who where how is are does do would will if i we on of to \
+    the a in by it change changes changing";
+
 pub(super) fn operations() -> Vec<Operation> {
     let summary = "Answer a question about the code with cited statements, within a token budget.";
     vec![
@@ -163,19 +167,46 @@ impl Answer {
 impl Memory<'_> {
     /// Most telling first.
     fn findings(&self, question: &str) -> Result<Vec<Finding>> {
-        let is_impact = |word: &&str| {
-            let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-            IMPACT_WORDS.split(' ').any(|listed| word.eq_ignore_ascii_case(listed))
+        let is_in =
+            |list: &str, word: &str| list.split(' ').any(|it| word.eq_ignore_ascii_case(it));
+        let words = question.split_whitespace().map(|word| word.trim_matches(['?', ',', '`', '"']));
+        let (mut impact, mut subject): (Vec<_>, Vec<_>) =
+            words.filter(|word| !word.is_empty()).partition(|word| is_in(IMPACT_WORDS, word));
+        if subject.iter().all(|word| is_in(FRAME_WORDS, word)) {
+            // As in "where is impact": the word is itself what is asked about.
+            subject.extend(impact.pop());
+        }
+        let telling: Vec<_> = subject.iter().filter(|word| !is_in(FRAME_WORDS, word)).collect();
+        let named = match telling[..] {
+            [only] if !impact.is_empty() => self.seeds_named(only)?,
+            _ => Vec::new(),
         };
-        let (impact, subject): (Vec<_>, Vec<_>) = question.split_whitespace().partition(is_impact);
-        let subject = if subject.is_empty() { question.to_owned() } else { subject.join(" ") };
+        let subject = subject.join(" ");
         let hits = self.search(&subject, None, HITS)?;
         let Some((best, others)) = hits.split_first() else { return Ok(Vec::new()) };
         let (good, rest) = others.split_at(others.len().min(BEST_HITS - 1));
 
-        let mut findings = vec![finding_of_hit(best)];
-        if !impact.is_empty() {
-            findings.extend(self.impact_findings(best)?);
+        let mut findings = Vec::new();
+        if let Some(first) = named.first() {
+            let hit = Hit {
+                node: first.node.clone(),
+                matched: first.matched.clone(),
+                symbols: Vec::new(),
+            };
+            let changed: Vec<_> = named.iter().map(|seed| seed.node.key()).collect();
+            let place = if named.len() == 1 {
+                hit.node.location()
+            } else {
+                format!("{} and {} more", hit.node.location(), named.len() - 1)
+            };
+            findings.push(finding_of_hit(&hit));
+            findings.extend(self.impact_findings(&hit, &changed, &place)?);
+        }
+        findings.push(finding_of_hit(best));
+        if named.is_empty() && !impact.is_empty() {
+            let changed: Vec<_> =
+                best.symbols.iter().take(1).chain([&best.node]).map(Node::key).collect();
+            findings.extend(self.impact_findings(best, &changed, &best.node.location())?);
         }
         findings.extend(good.iter().map(finding_of_hit));
         for hit in std::iter::once(best).chain(good) {
@@ -187,13 +218,11 @@ impl Memory<'_> {
         Ok(findings)
     }
 
-    fn impact_findings(&self, hit: &Hit) -> Result<Vec<Finding>> {
+    fn impact_findings(&self, hit: &Hit, changed: &[NodeKey], place: &str) -> Result<Vec<Finding>> {
         let topology = self.topology()?;
-        let changed: Vec<_> =
-            hit.symbols.iter().take(1).chain([&hit.node]).map(Node::key).collect();
-        let reached = topology.dependents(&changed).explain()?;
+        let reached = topology.dependents(changed).explain()?;
         let tests = reached.iter().filter(|dependent| dependent.is_test).count();
-        let (place, others) = (hit.node.location(), reached.len() - tests);
+        let others = reached.len() - tests;
         let text =
             format!("A change to {place} reaches {others} other file(s) and {tests} test file(s).");
         let mut findings =

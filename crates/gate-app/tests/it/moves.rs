@@ -102,6 +102,21 @@ impl Game {
         play(self, &mut Dice(number));
     }
 
+    /// Indexes the repository as the game has left it, through a refresh that fails.
+    pub fn remember(&mut self) {
+        self.scene.repo.write(".gateignore", "[z-a]\n").commit("A bad pattern");
+        self.scene.call(AGENT, "memory_refresh", &self.scene.keyed(json!({}))).unwrap_err();
+        self.scene
+            .repo
+            .write(".gateignore", "")
+            .write("till.py", "def total(): pass\n")
+            .commit("A till");
+        let rules = json!({ "fileName": "AGENTS.md", "userContent": "Be brief." });
+        self.command(PERSON, "instruction_update", rules).unwrap();
+        self.command(AGENT, "memory_refresh", json!({})).unwrap();
+        self.command(AGENT, "memory_context", json!({ "goal": "Mend the total" })).unwrap();
+    }
+
     fn start(&mut self, dice: &mut Dice) -> Option<()> {
         let (actor, step) = (dice.actor(self, AGENT), dice.pick(&STEPS)?);
         match dice.below(6) {

@@ -146,3 +146,17 @@ fn an_answer_cites_locations_and_keeps_to_its_budget() {
     assert_eq!(short["statements"][0]["text"], statements[0]);
     assert_eq!(ask("zebra", 256)["answer"], "Nothing in the index matches.");
 }
+
+#[test]
+fn impact_is_of_what_is_named_and_an_unknown_path_names_nothing() {
+    let world = indexed_shop();
+    world.repo.write("src/impact.js", "export function impact() {}\n").commit("Add impact");
+    world.call("memory_refresh", json!({})).ok();
+    let ask = |question: &str| world.call("memory_query", json!({ "question": question })).ok();
+    ask("what depends on src/billing?").says("src/billing/invoice.js reaches 1 other file(s)");
+    ask("where is impact").says("src/impact.js");
+
+    let gone = world.call("memory_impact", json!({ "query": "src/billing/gone.js" })).ok().json();
+    assert_eq!(gone["directMatches"], json!([]));
+    assert_eq!(gone["unindexed"], json!(["src/billing/gone.js"]));
+}
