@@ -158,5 +158,5 @@ fn impact_is_of_what_is_named_and_an_unknown_path_names_nothing() {
 
     let gone = world.call("memory_impact", json!({ "query": "src/billing/gone.js" })).ok().json();
     assert_eq!(gone["directMatches"], json!([]));
-    assert_eq!(gone["unindexed"], json!(["src/billing/gone.js"]));
+    assert_eq!(each(&gone["unindexed"], "path"), ["src/billing/gone.js"]);
 }
