@@ -46,7 +46,12 @@ impl Lines {
             let (head_end, tail_start) = (HALF - CUT_MARK.len(), self.line.len() - HALF);
             let from = head_end - distance_to_break(self.line[..head_end].iter().rev());
             let to = tail_start + distance_to_break(self.line[tail_start..].iter());
-            self.cut(char_start(&self.line, from), char_start(&self.line, to), CUT_MARK.as_bytes());
+            // Both ends move into the cut: what lies just before the tail may be from the head.
+            let (from, to) = (
+                char_start(&self.line, (from - 3..=from).rev()),
+                char_start(&self.line, to..=to + 3),
+            );
+            self.cut(from, to, CUT_MARK.as_bytes());
         }
         Output::Line {
             stream: self.stream,
@@ -72,6 +77,22 @@ fn distance_to_break<'a>(bytes: impl Iterator<Item = &'a u8> + Clone) -> usize {
         .unwrap_or(REACH)
 }
 
-fn char_start(bytes: &[u8], at: usize) -> usize {
-    (at - 3..=at).rev().find(|&index| bytes[index] & 0xC0 != 0x80).unwrap_or(at)
+/// The first of these places at which a character starts, or else the very first.
+fn char_start(bytes: &[u8], places: impl Iterator<Item = usize>) -> usize {
+    places.min_by_key(|&at| bytes[at] & 0xC0 == 0x80).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_ends_just_after_a_cut_splits_no_character() {
+        for start in ["", "a", "ab"] {
+            let (mut lines, mut ready) = (Lines::new(Stream::Stdout), VecDeque::new());
+            lines.feed(format!("{start}{}", "€".repeat(3 << 20)).as_bytes(), &mut ready);
+            let Some(Output::Line { bytes, .. }) = lines.unfinished() else { panic!("no line") };
+            assert!(bytes.len() <= MAX_LINE_BYTES && str::from_utf8(&bytes).is_ok());
+        }
+    }
 }
