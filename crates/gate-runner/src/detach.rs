@@ -10,7 +10,7 @@ use std::{
     thread,
 };
 
-use rustix::process::{Pid, getsid, setsid};
+use rustix::process::{Pid, setsid};
 
 use crate::{Lease, os};
 
@@ -48,10 +48,16 @@ pub fn end_descendants() {
 
 /// Ends what a killed guardian left to this process. Ordinary children share our session, and are spared.
 pub(crate) fn end_orphans() {
-    let session = getsid(None).ok();
     if os::is_subreaper() {
-        os::end_children(|child| role_of(child).is_none() && getsid(Some(child)).ok() != session);
+        os::end_children(|child| role_of(child).is_none() && !shares_our_session(child));
     }
+}
+
+/// A session that was made outside our pid namespace, as in a container, has the id 0, on which rustix panics.
+#[allow(unsafe_code)]
+pub(crate) fn shares_our_session(pid: Pid) -> bool {
+    // SAFETY: `getsid` takes a number and touches no memory.
+    unsafe { libc::getsid(pid.as_raw_pid()) == libc::getsid(0) }
 }
 
 pub(crate) fn spawn(mut command: Command, role: Role) -> io::Result<Child> {

@@ -12,13 +12,15 @@ use std::{
 use rustix::{
     io::Errno,
     process::{
-        Pid, PidfdFlags, Signal, WaitOptions, WaitStatus, child_subreaper, getpid, getsid,
-        kill_process, kill_process_group, pidfd_open, pidfd_send_signal, set_child_subreaper,
-        waitpid,
+        Pid, PidfdFlags, Signal, WaitOptions, WaitStatus, child_subreaper, getpid, kill_process,
+        kill_process_group, pidfd_open, pidfd_send_signal, set_child_subreaper, waitpid,
     },
 };
 
-use crate::os::{GRACE, GRACE_POLL};
+use crate::{
+    detach::shares_our_session,
+    os::{GRACE, GRACE_POLL},
+};
 
 /// When to stop waiting for a process that SIGKILL does not end: another user's, or one stuck in the kernel.
 const GIVE_UP: Duration = Duration::from_secs(60);
@@ -35,7 +37,6 @@ struct Stat {
     identity: Identity,
     parent: Option<Pid>,
     group: Option<Pid>,
-    session: Option<Pid>,
 }
 
 /// Makes orphaned descendants children of this process, so that they can still be found and ended.
@@ -119,8 +120,8 @@ fn warn(child: Pid, warned: &mut HashSet<Identity>) {
 /// group; a group outside our session was made by a descendant, and holds only descendants.
 fn kill(child: Pid) {
     let _ = kill_process(child, Signal::KILL);
-    if let Some(Stat { group: Some(group), session: Some(session), .. }) = stat(child)
-        && getsid(None).is_ok_and(|ours| ours != session)
+    if let Some(Stat { group: Some(group), .. }) = stat(child)
+        && !shares_our_session(child)
     {
         let _ = kill_process_group(group, Signal::KILL);
     }
@@ -170,10 +171,5 @@ fn stat(pid: Pid) -> Option<Stat> {
     let after_name = bytes.rsplit(|&byte| byte == b')').next()?;
     let fields: Vec<_> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
     let identity = Identity { pid, started: fields.get(19)?.parse().ok()? };
-    Some(Stat {
-        identity,
-        parent: parse_pid(fields[1]),
-        group: parse_pid(fields[2]),
-        session: parse_pid(fields[3]),
-    })
+    Some(Stat { identity, parent: parse_pid(fields[1]), group: parse_pid(fields[2]) })
 }
