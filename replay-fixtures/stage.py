@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 PATIENCE_SECONDS = 120
 # These depend on the store or on git, or are sentences that a later Gate may word differently.
-UNPINNED = {"projectId", "policyConfirmed", "repoPath", "summary", "stale"}
+UNPINNED = {"projectId", "project_id", "policyConfirmed", "repoPath", "summary", "stale"}
 
 
 def pinned(value: Json) -> Json:
@@ -99,6 +99,8 @@ class Project:
     def __init__(self, installation: Installation, checkout: Path, number: int) -> None:
         self.installation, self.checkout, self.id = installation, checkout, number
         self.checkpoints: list[Json] = []
+        # More operations whose replies the ending pins. They take no input, and must not depend on git.
+        self.reads: list[str] = []
 
     @classmethod
     def connect(cls, installation: Installation, name: str, agent: str, **policy: Json) -> "Project":
@@ -125,6 +127,12 @@ class Project:
     def git(self, *args: str) -> str:
         identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
         return self.installation.run("git", "-C", str(self.checkout), *identity, *args)
+
+    def commit(self, files: dict[str, str]) -> None:
+        for path, text in files.items():
+            (self.checkout / path).write_text(text)
+        self.git("add", "--all")
+        self.git("commit", "--message=Change")
 
     def request(self, method: str, path: str, **body: Json) -> Json:
         return self.installation.request(method, f"/projects/{self.id}{path}", **body)
@@ -171,4 +179,5 @@ class Project:
             "timeline_get": {"edges": self.call("timeline_get")["edges"]},
             "run_list": {"items": runs},
             "review_get": {key: review[key] for key in ("evidence", "approvals")},
+            **{operation: self.call(operation) for operation in self.reads},
         })

@@ -46,6 +46,7 @@ impl FromStr for ProjectId {
     }
 }
 
+/// Declares ids that wrap one value.
 macro_rules! ids {
     ($inner:ty, $derive:meta: $($name:ident),+) => {$(
         #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

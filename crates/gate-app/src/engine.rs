@@ -54,6 +54,8 @@ pub struct Caller {
     pub client: String,
     /// A request's id. Without one, events are correlated by the idempotency key.
     pub correlation: Option<String>,
+    /// Where it works, if it runs on this machine.
+    pub folder: Option<PathBuf>,
 }
 
 impl Caller {
@@ -62,11 +64,22 @@ impl Caller {
     pub fn new(actor: Actor, client: &str) -> Self {
         let client = gate_secrets::redact_prose(client);
         let client = client.chars().filter(|c| !c.is_control()).take(Self::MAX_CLIENT_CHARACTERS);
-        Self { actor, client: client.collect(), correlation: None }
+        Self { actor, client: client.collect(), correlation: None, folder: None }
     }
 
     pub fn system(component: Component) -> Self {
         Self::new(Actor::System(component), "gate")
+    }
+
+    /// For a caller that shares this process's working directory. A client that starts Gate elsewhere names its
+    /// repository, or a file in it, with `MCP_GATE_STORE_PATH`.
+    #[must_use]
+    pub fn here(self) -> Self {
+        let named = std::env::var_os("MCP_GATE_STORE_PATH").unwrap_or_default();
+        let place = std::env::current_dir().ok().map(|current| current.join(named));
+        let folder =
+            place.and_then(|place| Some(place.ancestors().find(|it| it.is_dir())?.to_owned()));
+        Self { folder, ..self }
     }
 
     #[must_use]

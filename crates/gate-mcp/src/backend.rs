@@ -53,7 +53,7 @@ impl Backend {
         let agent = |proof| Caller::new(Actor::Agent { proof }, client);
         match &self.0 {
             Target::Open(engine) => engine.call(&agent(Proof::Token), operation, input),
-            Target::Local(lazy) => lazy.open()?.call(&agent(Proof::Local), operation, input),
+            Target::Local(lazy) => lazy.open()?.call(&agent(Proof::Local).here(), operation, input),
             Target::Supervisor(path) => socket::call(path, client, operation, input),
         }
     }

@@ -195,10 +195,10 @@ impl Context {
         mut input: Value,
     ) -> Result<O> {
         let declared = catalogue::find(operation)?;
-        if declared.scope == Scope::Project {
+        if matches!(declared.scope, Scope::Project | Scope::Checkout) {
             input[catalogue::PROJECT_ID] = self.project()?.0.get().into();
         }
-        let mut caller = caller.clone();
+        let mut caller = caller.clone().here();
         if declared.effect != Effect::Read {
             let key = uuid::Uuid::new_v4().to_string();
             caller = caller.correlated(format!("{CLIENT}:{key}"));

@@ -33,6 +33,14 @@ macro_rules! gate_events {
             }
         }
 
+        /// Reads the current version of the event type `name`. None if there is no such type.
+        pub fn deserialize<'de, D: serde::Deserializer<'de>>(name: &str, from: D) -> Option<Result<Event, D::Error>> {
+            match name {
+                $($name => Some(serde::Deserialize::deserialize(from).map(Event::$event)),)+
+                _ => None,
+            }
+        }
+
         /// The schema of each event's current version, by type name.
         pub fn schemas(
             generator: &mut schemars::SchemaGenerator,

@@ -1,37 +1,15 @@
 //! Each stored payload still means what it meant.
 
 use gate_log_core::{Event as _, EventKind, decode, encode};
-use gate_schema::{Event, TranscriptEntry, events::*};
-use serde::de::DeserializeOwned;
+use gate_schema::{Event, TranscriptEntry, events};
 use serde_json::{Value, json};
 
 use crate::golden::{self, Sample};
 
-/// Reads JSON as each of these structs.
-macro_rules! readings {
-    ($json:expr; $($event:ty),+ $(,)?) => { [$(read::<$event>($json)),+] };
-}
-
-fn read<T: DeserializeOwned + Into<Event>>(json: &Value) -> Option<Event> {
-    T::deserialize(json).ok().map(Into::into)
-}
-
 fn encode_sample(kind: EventKind, json: &Value) -> Vec<u8> {
-    let readings = readings![json;
-        TokenCreated, TokenRevoked, ProjectRegistered, PolicyConfirmed,
-        CommandClaimed, CommandAnswered, CommandFailed,
-        ProjectCreated, PolicyUpdated, ProviderUpdated, StageUpdated,
-        DraftProposed, DraftFailed, TimelineReplaced, NodeTransitioned, NodeLocked, NodeUnlocked, NodeHeld,
-        EditsAccepted,
-        RunStarted, RunLaunched, RunOutput, RunProgressed, RunWarned, RunCommitted,
-        RunCancelRequested, RunReachedReview, RunFailed, RunCancelled, RunInterrupted,
-        WorktreeRemoved,
-        EvidenceSubmitted, GateDecided,
-        IndexStarted, FilesRecorded, IndexCompleted, IndexFailed,
-        ContextCompiled, InstructionsUpdated,
-    ];
-    let event = readings.into_iter().flatten().find(|event| event.kind() == kind);
-    let event = event.unwrap_or_else(|| panic!("no struct listed here reads {json} as {kind:?}"));
+    let event = events::deserialize(kind.name, json).unwrap();
+    let event = event.unwrap_or_else(|error| panic!("{json} is no {kind:?}: {error}"));
+    assert_eq!(event.kind(), kind, "only a current version can be recorded");
     event.encode().unwrap()
 }
 

@@ -1,6 +1,6 @@
 //! One call of an operation, and its receipt.
 
-use std::{cell::Cell, marker::PhantomData};
+use std::{cell::Cell, marker::PhantomData, path::PathBuf};
 
 use gate_domain::State;
 use gate_log::{Receipt, ReceiptState, Snapshot};
@@ -45,6 +45,16 @@ impl Call<'_> {
     /// The run that the input names.
     pub fn run(&self) -> Result<RunId> {
         self.run.ok_or_else(|| Error::internal("This operation has no run."))
+    }
+
+    /// The folder of a `Scope::Checkout` call: the caller's, or else the project's own checkout.
+    pub fn folder(&self) -> Result<PathBuf> {
+        if let Some(folder) = &self.caller.folder {
+            return Ok(folder.clone());
+        }
+        let project = self.project()?;
+        let registered = self.engine.snapshot(|snapshot| registration(snapshot, project))?;
+        Ok(registered.repo_path.as_path().to_owned())
     }
 
     pub fn view<T>(&self, read: impl FnOnce(View) -> Result<T>) -> Result<T> {

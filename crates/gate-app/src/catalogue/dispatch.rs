@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{
     Access, Call, Effect, IDEMPOTENCY_KEY, Input, Operation, Scope,
     call::Request,
-    operation::{InProject, InRun, Keyed},
+    operation::{InCheckout, InProject, InRun, Keyed},
 };
 use crate::{Caller, Engine, errors::At};
 
@@ -24,12 +24,27 @@ impl Engine {
         }
         let run = (operation.scope == Scope::Run).then(|| InRun::parse(&input)).transpose()?;
         let run = run.map(|named| named.run_id);
-        let project = self.project_for(operation, &caller.actor, &input, run)?;
+        let mut caller = caller.clone();
+        let project = match operation.scope {
+            Scope::Checkout => Some(self.locate(&mut caller, &input)?),
+            Scope::Installation => None,
+            Scope::Project | Scope::Run => Some(self.project_for(operation, &input, run)?),
+        };
+        if let (Actor::Run(own), Some(project)) = (&caller.actor, project)
+            && self.project_of_run(*own)? != Some(project)
+        {
+            return Err(Error::new(
+                ErrorCode::Forbidden,
+                format!("Project {project} is not this run's."),
+            ));
+        }
+        if operation.scope == Scope::Checkout && input[IDEMPOTENCY_KEY].is_null() {
+            input[IDEMPOTENCY_KEY] = self.world().new_id().to_string().into();
+        }
         let request = match operation.effect {
             Effect::Read => None,
             Effect::Write | Effect::Destructive => Some(request(operation, &mut input)?),
         };
-        let mut caller = caller.clone();
         if let (None, Some(request)) = (&caller.correlation, &request) {
             caller.correlation = Some(format!("mcp:{}", request.key));
         }
@@ -58,24 +73,54 @@ impl Engine {
     fn project_for(
         &self,
         operation: &Operation,
-        actor: &Actor,
         input: &Value,
         run: Option<RunId>,
-    ) -> Result<Option<ProjectId>> {
-        let project = match run {
-            None if operation.scope == Scope::Installation => return Ok(None),
-            None => InProject::parse(input)?.project_id,
-            Some(run) => self.project_of_run(run)?.ok_or_else(|| match operation.effect {
-                Effect::Read => Error::not_found("run", run),
-                _ => Error::new(ErrorCode::RunNotActive, format!("There is no run {run}.")),
-            })?,
-        };
-        match actor {
-            Actor::Run(own) if self.project_of_run(*own)? != Some(project) => Err(Error::new(
-                ErrorCode::Forbidden,
-                format!("Project {project} is not this run's."),
-            )),
-            _ => Ok(Some(project)),
+    ) -> Result<ProjectId> {
+        let Some(run) = run else { return Ok(InProject::parse(input)?.project_id) };
+        self.project_of_run(run)?.ok_or_else(|| match operation.effect {
+            Effect::Read => Error::not_found("run", run),
+            _ => Error::new(ErrorCode::RunNotActive, format!("There is no run {run}.")),
+        })
+    }
+
+    /// Finds the project of a [`Scope::Checkout`] call, and leaves the caller's folder set only if it lies in that project.
+    fn locate(&self, caller: &mut Caller, input: &Value) -> Result<ProjectId> {
+        let InCheckout { cwd, project_id } = InCheckout::parse(input)?;
+        if let Actor::Run(run) = caller.actor {
+            // A run is confined, and must not have Gate read another folder for it.
+            let own = self.project_of_run(run)?.ok_or_else(|| Error::not_found("run", run))?;
+            caller.folder = Some(
+                self.view(own, |view| view.state.run(run))?
+                    .started
+                    .worktree_path
+                    .as_path()
+                    .to_owned(),
+            );
+            return Ok(project_id.unwrap_or(own));
+        }
+        let own = caller.folder.take();
+        let folder = cwd.as_ref().map(|cwd| own.clone().unwrap_or_default().join(&**cwd)).or(own);
+        if folder.as_ref().is_some_and(|folder| folder.is_relative()) {
+            return Err(Error::invalid("cwd", "must be an absolute path"));
+        }
+        let found = folder.as_ref().map(|folder| self.project_at(folder)).transpose()?.flatten();
+        match (project_id, found) {
+            (Some(named), found) if found != Some(named) && cwd.is_some() => {
+                Err(Error::invalid("cwd", format!("is not in project {named}")))
+            }
+            (Some(named), found) if found != Some(named) => Ok(named),
+            (_, Some(found)) => {
+                caller.folder = folder;
+                Ok(found)
+            }
+            (_, None) => {
+                let place = folder
+                    .map_or("This call names no folder, so it".to_owned(), |folder| {
+                        folder.display().to_string()
+                    });
+                Err(Error::new(ErrorCode::NotFound, format!("{place} is in no project of Gate's."))
+                    .hint("Give `cwd`, a folder in the repository. A person connects one with `gate init`."))
+            }
         }
     }
 }

@@ -40,6 +40,8 @@ pub enum Scope {
     Project,
     /// By `runId`.
     Run,
+    /// By `projectId`, else by `cwd`, else by the caller's own folder. A change needs no key.
+    Checkout,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +101,14 @@ pub(super) struct InProject {
 #[serde(rename_all = "camelCase")]
 pub(super) struct InRun {
     pub run_id: RunId,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct InCheckout {
+    /// Any folder in the repository. By default, the one that Gate was started in.
+    pub cwd: Option<Text<1, 4096>>,
+    pub project_id: Option<ProjectId>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -210,10 +220,13 @@ impl Operation {
             Scope::Installation => {}
             Scope::Project => InProject::describe(&mut properties, &mut required),
             Scope::Run => InRun::describe(&mut properties, &mut required),
+            Scope::Checkout => InCheckout::describe(&mut properties, &mut required),
         }
         (self.describe_input)(&mut properties, &mut required);
-        if self.effect != Effect::Read {
-            Keyed::describe(&mut properties, &mut required);
+        match (self.effect, self.scope) {
+            (Effect::Read, _) => {}
+            (_, Scope::Checkout) => Keyed::describe(&mut properties, &mut Vec::new()),
+            _ => Keyed::describe(&mut properties, &mut required),
         }
         json!({ "type": "object", "properties": properties, "required": required })
     }

@@ -12,7 +12,7 @@ pub mod worktrees;
 use crate::catalogue::Operation;
 
 pub(crate) fn all() -> Vec<Operation> {
-    let subjects = [
+    let subjects: &[fn() -> Vec<Operation>] = &[
         projects::operations,
         providers::operations,
         timeline::operations,

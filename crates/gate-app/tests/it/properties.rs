@@ -35,7 +35,7 @@ fn any_commands_leave_a_sound_history_that_rebuilds_and_answers_retries() {
     let played = runner.run(&(vec(moves(), 1..MOVES * 2), 0..100u64), |(moves, percent)| {
         let mut game = Game::planned();
         moves.into_iter().for_each(|each| game.play(each));
-        game.remember();
+        game.tour();
         let events = game.scene.events_after(0);
         let (kinds, refusals, checked_approvals) = &mut *reached.borrow_mut();
         refusals.append(&mut game.refusals);

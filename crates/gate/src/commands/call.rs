@@ -57,7 +57,7 @@ impl Call {
         fill_in(context, operation, &mut input)?;
         match context::run_socket() {
             Some(path) => socket::call(&path, CLIENT, tool, input),
-            None => context.engine()?.call(&agent, tool, input),
+            None => context.engine()?.call(&agent.here(), tool, input),
         }
     }
 
@@ -83,6 +83,9 @@ fn fill_in(context: &Context, operation: &Operation, input: &mut Value) -> Resul
             None => context.project_if_any()?,
         };
         fields.extend(project.map(|id| (PROJECT_ID.to_owned(), json!(id))));
+    }
+    if let (Scope::Checkout, Some(named)) = (operation.scope, context.named_project) {
+        fields.entry(PROJECT_ID).or_insert_with(|| json!(named));
     }
     if operation.effect != Effect::Read {
         fields.entry(IDEMPOTENCY_KEY).or_insert_with(|| json!(uuid::Uuid::new_v4()));

@@ -1,15 +1,11 @@
 //! Evidence, decisions, and what a reviewer reads before deciding.
 
 mod bundle;
+mod claim;
 mod step;
 
-use gate_domain::{
-    decision::{self, Target, Verdict},
-    evidence::{self, Attached, Claim},
-};
-use gate_log::Blob;
-use gate_projection_review::Entry;
-use gate_schema::{Actor, Error, EvidenceId, EvidenceState, GateId, NodeId, Result, Text};
+use gate_domain::decision::{self, Target, Verdict};
+use gate_schema::{Error, GateId, NodeId, Result, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,10 +13,9 @@ pub use bundle::{Bundle, RunRow};
 pub use step::{AttemptReview, StepReview};
 
 use crate::{
-    Explain,
     catalogue::{Access, Both, Call, Method, Operation, Reply},
     runs::observe,
-    views::{ApprovalView, EvidenceView, NodeView},
+    views::{ApprovalView, NodeView},
 };
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -34,7 +29,7 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::write(
             "gate_submit_evidence",
             "Record a claim for a gate. It approves nothing, and never displaces a check that Gate ran.",
-            submit,
+            claim::submit,
         )
         .tool_for(Access::Run)
         .route(Method::Post, "/projects/{projectId}/gates/{gateId}/evidence", 201),
@@ -43,37 +38,6 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::write("step_decide", "Decide all of a step's gates at once. A waiver covers those that cannot pass.", decide_step)
             .route(Method::Post, "/projects/{projectId}/steps/{nodeId}/decisions", 201),
     ]
-}
-
-fn submit(call: &Call, claim: Claim) -> Result<Reply<EvidenceView>> {
-    let project = call.project()?;
-    let tree = match call.caller.actor {
-        Actor::Run(id) => {
-            let run = call.view(|view| view.state.run(id))?;
-            let repository = call.engine.repository(project)?;
-            let worktree =
-                repository.worktree(run.started.worktree_path.as_path(), &run.started.branch);
-            Some(
-                worktree
-                    .and_then(|worktree| worktree.snapshot_tree(&run.private_files))
-                    .explain()?,
-            )
-        }
-        _ => None,
-    };
-    let output = gate_secrets::redact(&claim.output.0).into_owned();
-    let blob = (!output.is_empty()).then(|| Blob::new(output.as_bytes()));
-    let id = EvidenceId(call.engine.world().new_id());
-    let attached = Attached { id, output: blob.as_ref().map(Blob::hash), tree };
-    call.commit(|writer| {
-        let event = writer
-            .view(project, |view| evidence::submit(view.state, writer.actor, &claim, attached))?;
-        blob.iter().try_for_each(|blob| writer.put_blob(blob))?;
-        writer.decide(project, |_, _| Ok(vec![event.clone().into()]))?;
-        let gate_log_core::Stamp { actor, time, .. } = writer.stamp.clone();
-        let entry = Entry { sequence: 0, time, actor_id: actor.id, proof: actor.proof, event };
-        Ok(EvidenceView::new(project, entry, output, EvidenceState::Fresh))
-    })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,13 +1,13 @@
 //! Events in plain words.
 
+mod steps;
+
 use gate_domain::State;
 use gate_log::StoredEvent;
 use gate_log_core::{Attribution, Rows};
 use gate_schema::{
-    ActorKind, ChangeSize, Decision, Event, GateId, Graph, NodeId, NodeKind, NodeStatus, Policy,
-    ProjectId, Proof, RunId, RunReason, Timestamp,
-    events::{EvidenceSubmitted, GateDecided, NodeTransitioned, RunStarted},
-    some_of,
+    ActorKind, ChangeSize, Event, GateId, Graph, NodeId, NodeKind, Policy, ProjectId, RunId,
+    Timestamp, some_of,
 };
 use serde::Serialize;
 
@@ -91,8 +91,7 @@ impl Narrator<'_> {
     fn tell(&self, event: &Event) -> Words {
         use Tone::*;
         let who = self.who();
-        let did = |what: String| story(Plain, format!("{who} {what}."));
-        let noted = |what: String| detail(format!("{who} {what}."));
+        let (did, noted) = (|what| self.did(what), |what| self.noted(what));
         match event {
             Event::TokenCreated(e) => did(format!("made the {} token {}", e.role, quote(&e.name))),
             Event::TokenRevoked(e) => {
@@ -245,77 +244,14 @@ impl Narrator<'_> {
         }
     }
 
-    fn transition(&self, moved: &NodeTransitioned) -> Words {
-        let at = moved
-            .work
-            .as_ref()
-            .map(|work| format!(" at {}", work.commit.short()))
-            .unwrap_or_default();
-        match moved.to {
-            NodeStatus::Approved => story(Tone::Good, format!("The step is approved{at}.")),
-            NodeStatus::Complete => story(Tone::Good, format!("The step is complete{at}.")),
-            to => detail(format!("It went from {} to {to}.", moved.from)),
-        }
+    /// `what` follows the actor's name.
+    fn did(&self, what: String) -> Words {
+        story(Tone::Plain, format!("{} {what}.", self.who()))
     }
 
-    fn start(&self, run: &RunStarted) -> String {
-        let (id, provider) = (short(run.run_id), &run.provider_kind);
-        let why = match run.reason {
-            RunReason::Start => {
-                let title = self.state.node(&run.node_id).map(|linked| linked.node.title);
-                let title = title.unwrap_or_else(|_| run.node_id.to_string());
-                format!("on {}, from {}", quote(&title), run.base_sha.short())
-            }
-            RunReason::FollowUp => "to address the rejection".to_owned(),
-            RunReason::Repair => "to mend a failing check".to_owned(),
-            RunReason::Retry => "to try again".to_owned(),
-            RunReason::Recheck => return format!("started run {id} to check the branch again"),
-        };
-        format!("started run {id} with {provider}, {why}")
-    }
-
-    fn evidence(&self, evidence: &EvidenceSubmitted) -> Words {
-        let commit: String = evidence.head_sha.chars().take(10).collect();
-        let exit =
-            evidence.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();
-        let Some(check) = &evidence.check else {
-            let (who, gate) = (self.who(), self.gate(&evidence.gate_id));
-            let claim =
-                format!("{who} submitted {} evidence{exit} for {gate}, unverified.", evidence.kind);
-            return story(Tone::Plain, claim);
-        };
-        let (tone, result) = match (check.timed_out, evidence.failed()) {
-            (true, _) => (Tone::Bad, "timed out".to_owned()),
-            (false, true) => (Tone::Bad, format!("failed{exit}")),
-            (false, false) => (Tone::Good, "passed".to_owned()),
-        };
-        story(
-            tone,
-            format!("Gate ran the check {} at {commit}, and it {result}.", quote(&check.name)),
-        )
-    }
-
-    fn decision(&self, decided: &GateDecided) -> Words {
-        let tone = match decided.decision {
-            Decision::Approved => Tone::Good,
-            Decision::Waived => Tone::Warning,
-            Decision::Rejected => Tone::Bad,
-        };
-        let mut text =
-            format!("{} {} {}", self.who(), decided.decision, self.gate(&decided.gate_id));
-        text.extend(decided.head_sha.map(|commit| format!(" at {}", commit.short())));
-        text += &match Proof::from_word(&self.actor.proof) {
-            Some(Proof::Terminal) => ", on a terminal".to_owned(),
-            Some(Proof::Token) => ", with a token".to_owned(),
-            _ => format!(", proved by {}", self.actor.proof),
-        };
-        if !decided.comments.is_empty() {
-            text += &format!(", leaving {}", count(decided.comments.len() as u64, "comment"));
-        }
-        match decided.note.as_str() {
-            "" => story(tone, text + "."),
-            note => story(tone, format!("{text}: {}", quote(note))),
-        }
+    /// As [`Self::did`], for bookkeeping.
+    fn noted(&self, what: String) -> Words {
+        detail(format!("{} {what}.", self.who()))
     }
 
     fn key(&self, id: &NodeId) -> String {

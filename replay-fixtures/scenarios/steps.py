@@ -1,9 +1,8 @@
-"""What is recorded. Each scenario makes one project, and leaves no run active."""
+"""Steps, from a goal to complete work."""
 
 import json
 import os
 import signal
-from collections.abc import Callable
 from pathlib import Path
 
 from stage import Installation, Json, Project, wait_until
@@ -149,34 +148,3 @@ def imported(installation: Installation) -> Project:
     token = installation.request("POST", "/tokens", role="agent", name="ci")
     installation.request("POST", f"/tokens/{token['id']}/revoke")
     return project
-
-
-def memory(installation: Installation) -> Project:
-    """A full, a failed and an incremental refresh, then instructions and a capsule."""
-    project = Project.connect(installation, "shop", "true")
-
-    def commit(files: dict[str, str]) -> None:
-        for path, text in files.items():
-            (project.checkout / path).write_text(text)
-        project.git("add", "--all")
-        project.git("commit", "--message=Change")
-
-    commit({
-        "money.py": "def to_cents(amount):\n    return round(amount * 100)\n",
-        "cart.py": "from money import to_cents\n\nclass Cart:\n    def total(self):\n        return to_cents(1)\n",
-        "logo.png": "\0",
-    })
-    project.request("POST", "/memory/refresh")
-    commit({".gateignore": "[z-a]\n"})
-    project.request("POST", "/memory/refresh", refused="VALIDATION_FAILED")
-    project.git("rm", ".gateignore", "README.md")
-    commit({"test_cart.py": "from cart import Cart\n"})
-    project.request("POST", "/memory/refresh")
-    project.request("PUT", "/instructions/AGENTS.md", userContent="Count in cents.")
-    project.request("POST", "/memory/context", goal="Round the cart's total")
-    return project
-
-
-SCENARIOS: dict[str, Callable[[Installation], Project]] = {
-    scenario.__name__: scenario for scenario in (loop, setbacks, imported, memory)
-}

@@ -1,5 +1,7 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
+mod memory;
+
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
 use gate_schema::{Actor, Decision, Error, NodeStatus, RunStatus};
@@ -32,6 +34,9 @@ const KINDS: &[(&str, usize, Play)] = &[
     ("administer", 3, Game::administer),
     ("retry", 3, Game::retry_any),
 ];
+
+/// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
+const TOURS: &[fn(&mut Game)] = &[memory::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);
@@ -102,19 +107,8 @@ impl Game {
         play(self, &mut Dice(number));
     }
 
-    /// Indexes the repository as the game has left it, through a refresh that fails.
-    pub fn remember(&mut self) {
-        self.scene.repo.write(".gateignore", "[z-a]\n").commit("A bad pattern");
-        self.scene.call(AGENT, "memory_refresh", &self.scene.keyed(json!({}))).unwrap_err();
-        self.scene
-            .repo
-            .write(".gateignore", "")
-            .write("till.py", "def total(): pass\n")
-            .commit("A till");
-        let rules = json!({ "fileName": "AGENTS.md", "userContent": "Be brief." });
-        self.command(PERSON, "instruction_update", rules).unwrap();
-        self.command(AGENT, "memory_refresh", json!({})).unwrap();
-        self.command(AGENT, "memory_context", json!({ "goal": "Mend the total" })).unwrap();
+    pub fn tour(&mut self) {
+        TOURS.iter().for_each(|tour| tour(self));
     }
 
     fn start(&mut self, dice: &mut Dice) -> Option<()> {
