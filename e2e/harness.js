@@ -93,7 +93,8 @@ export class Repository {
   assertUntouched() {
     assert.equal(this.git('rev-parse', 'main'), this.base);
     assert.equal(this.git('branch', '--show-current'), 'main');
-    assert.equal(this.git('status', '--porcelain', '--ignored'), '');
+    // Gate's mirror, and its entry in .gitignore.
+    assert.equal(this.git('status', '--porcelain', '--ignored'), '?? .gitignore\n!! .gate/');
   }
 }
 

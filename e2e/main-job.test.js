@@ -2,6 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { describe, test } from 'node:test';
 
 import {
@@ -104,6 +106,37 @@ describe('main-job', () => {
     assert.equal(project.step().status, 'approved');
     assert.equal(project.git('rev-parse', `${run.branch}^`), project.base);
     project.assertUntouched();
+    assert.equal(project.gate('replay').ok, true);
+  });
+
+  test("a feature's plan is approved, then drifts and is regrounded", () => {
+    const project = new Project();
+    const [intent, step] = ['Make check_hyphen_ok say which rule failed', 'Name the hyphen rule'];
+    const feature = project.gate('feature', 'add', 'Hyphen errors', '--intent', intent);
+    const answer = () => model.script({ match: intent, steps: [{ json: oneStep(step, ['test']) }] });
+    answer();
+    const plan = project.gate('feature', 'plan', feature.id);
+    includes(model.requests().at(-1).saw, 'def check_hyphen_ok(');
+    assert.deepEqual(project.gate('plans', 'accept').nodes.map(({ key }) => key), ['M-2', 'S2']);
+
+    model.script({ match: step, steps: [{ write: 'idna/validity.py', content: FEATURE }, { text: 'Done.' }] });
+    project.gate('run', 'S2');
+    project.gate('approve', 'S2');
+
+    const driftAfterChanging = (file) => {
+      fs.appendFileSync(path.join(project.path, file), '\n');
+      project.git('add', file);
+      project.git('commit', '--message=Change');
+      const { status } = project.gate('call', 'planning_check_staleness', JSON.stringify({ planningRequestId: plan.id }));
+      return [status, ...project.gate('inbox').items.map(({ key }) => key)];
+    };
+    assert.deepEqual(driftAfterChanging('unrelated.txt'), ['POSSIBLY_STALE']);
+    assert.deepEqual(driftAfterChanging('idna/core.py'), ['STALE', `plan_stale:${plan.id}`]);
+
+    answer();
+    const again = project.gate('plans', 'reground', plan.id);
+    assert.equal(again.supersedesId, plan.id);
+    assert.equal(project.gate('plans', 'show', plan.id).supersededById, again.id);
     assert.equal(project.gate('replay').ok, true);
   });
 

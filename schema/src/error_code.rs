@@ -117,6 +117,14 @@ codes! {
         => "Send it back with `gate reject STEP`, or waive the gate with `gate approve STEP --waive REASON`.";
     409 AlreadyExists "ALREADY_EXISTS": "The target file or the imported project is already there."
         => "Gate never overwrites: choose another name, or another data folder.";
+    409 PlanningNotProposed "PLANNING_NOT_PROPOSED": "The plan was already accepted, declined or regrounded."
+        => "`gate plans` lists the plans, and `gate plans reground ID` makes a new one.";
+    409 PlanningAlreadyProposed "PLANNING_ALREADY_PROPOSED": "The feature, issue or milestone has a plan that waits for a decision."
+        => "A reviewer accepts or declines that plan. `planning_reground` makes a new one in its place.";
+    409 ExpansionConflict "EXPANSION_CONFLICT": "The plan no longer fits: its milestone is gone, or one of its ids is taken."
+        => "Decline the plan, or make a new one with `gate plans reground ID`.";
+    409 InvalidFeatureTransition "INVALID_FEATURE_TRANSITION": "The feature cannot move from its status to that one."
+        => "`details.allowed` lists the statuses that it can move to.";
     413 PayloadTooLarge "PAYLOAD_TOO_LARGE": "The request or its content is past a limit."
         => "Send less. `GATE_JSON_LIMIT` raises the limit on request bodies.";
     422 ValidationFailed "VALIDATION_FAILED": "The input breaks a rule."

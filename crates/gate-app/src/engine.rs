@@ -24,6 +24,10 @@ pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_projects::ProjectsProjection,
     &gate_projection_review::ReviewProjection,
     &gate_projection_runs::RunsProjection,
+    &gate_projection_issues::IssuesProjection,
+    &gate_projection_planning::PlanningProjection,
+    &gate_projection_inbox::InboxProjection,
+    &gate_projection_mirror::MirrorProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 

@@ -6,10 +6,13 @@
 mod consequences;
 pub mod decision;
 pub mod evidence;
+pub mod features;
 pub mod gates;
 pub mod graph;
+pub mod issues;
 mod lineage;
 pub mod nodes;
+pub mod planning;
 pub mod project;
 pub mod run;
 pub mod schedule;

@@ -1,12 +1,16 @@
 //! What a rule may know: one project's read models.
 
 use gate_log_core::Rows;
+use gate_projection_inbox::Inbox;
+use gate_projection_issues::{Issue, Issues};
+use gate_projection_planning::{Feature, Plan, Planning};
 use gate_projection_projects::Project;
 use gate_projection_review::Review;
 use gate_projection_runs::{Run, Runs};
 use gate_projection_timeline::{Linked, Timeline};
 use gate_schema::{
-    Actor, Error, ErrorCode, Gate, GateId, NodeId, NodeKind, NodeStatus, Policy, Result, RunId,
+    Actor, Error, ErrorCode, FeatureId, Gate, GateId, IssueId, NodeId, NodeKind, NodeStatus,
+    PlanId, Policy, Result, RunId,
 };
 
 #[derive(Clone, Copy)]
@@ -31,6 +35,42 @@ impl<'a> State<'a> {
 
     pub fn review(self) -> Review<'a> {
         Review(self.0)
+    }
+
+    pub fn issues(self) -> Issues<'a> {
+        Issues(self.0)
+    }
+
+    pub fn planning(self) -> Planning<'a> {
+        Planning(self.0)
+    }
+
+    pub fn inbox(self) -> Inbox<'a> {
+        Inbox(self.0)
+    }
+
+    pub fn issue(self, id: IssueId) -> Result<Issue> {
+        self.issues()
+            .get(id)?
+            .ok_or_else(|| Error::not_found("issue", id).hint("`gate issue` lists the issues."))
+    }
+
+    pub fn feature(self, id: FeatureId) -> Result<Feature> {
+        self.planning().feature(id)?.ok_or_else(|| {
+            Error::not_found("feature", id).hint("`gate feature` lists the features.")
+        })
+    }
+
+    pub fn plan(self, id: PlanId) -> Result<Plan> {
+        self.planning()
+            .plan(id)?
+            .ok_or_else(|| Error::not_found("plan", id).hint("`gate plans` lists the plans."))
+    }
+
+    /// The plan that brought a node into the timeline, if one did.
+    pub fn plan_of(self, linked: &Linked) -> Result<Option<Plan>> {
+        let id = linked.draft.map(|draft| self.timeline().plan_of(draft)).transpose()?.flatten();
+        id.map(|id| self.plan(id)).transpose()
     }
 
     pub fn node(self, id: &NodeId) -> Result<Linked> {

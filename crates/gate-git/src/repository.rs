@@ -151,6 +151,30 @@ impl Repository {
         Ok(parse::status_paths(&self.git.call(parse::STATUS).slow().run()?))
     }
 
+    /// Whether any of git's ignore files covers this path, which need not exist.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        // This command takes plain paths, and refuses to be told so.
+        let git = self.git.clone().env("GIT_LITERAL_PATHSPECS", "0");
+        let rule = git
+            .call(["check-ignore", "--no-index", "--verbose", "--stdin", "-z"])
+            .input(format!("{path}\0"));
+        // Git takes a blank line that ends in CRLF for a pattern that matches every folder named this way.
+        let is_real =
+            |pattern: &[u8]| !pattern.trim_ascii().is_empty() && !pattern.starts_with(b"!");
+        Ok(rule
+            .optional()?
+            .is_some_and(|rule| rule.split(|byte| *byte == 0).nth(2).is_some_and(is_real)))
+    }
+
+    /// What HEAD holds at this path from the root.
+    pub fn committed(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let blob = self
+            .git
+            .call(["rev-parse", "--quiet", "--verify", &format!("HEAD:{path}")])
+            .optional()?;
+        blob.map(|blob| self.blob_reader()?.read(parse::id(&blob)?)).transpose()
+    }
+
     /// Makes a commit object, and moves no ref.
     pub(crate) fn commit_tree(
         &self,

@@ -104,6 +104,9 @@ impl TestRepo {
         let folder = Folder(scratch.path().canonicalize().expect("resolve the folder").join(name));
         fs::create_dir(folder.path()).expect("make the repository's folder");
         folder.git(["init", "--quiet", "--initial-branch=main"].iter().chain(options));
+        // Or connecting it to Gate would change its `.gitignore`.
+        let exclude = folder.git(["rev-parse", "--git-path", "info/exclude"]);
+        folder.write(exclude, "/.gate/\n");
         Self { folder, _scratch: scratch }
     }
 

@@ -53,7 +53,13 @@ impl Backend {
         let agent = |proof| Caller::new(Actor::Agent { proof }, client);
         match &self.0 {
             Target::Open(engine) => engine.call(&agent(Proof::Token), operation, input),
-            Target::Local(lazy) => lazy.open()?.call(&agent(Proof::Local).here(), operation, input),
+            Target::Local(lazy) => {
+                let engine = lazy.open()?;
+                let reply = engine.call(&agent(Proof::Local).here(), operation, input);
+                // Clients end this process as they please, so nothing is left for its exit.
+                engine.write_mirrors();
+                reply
+            }
             Target::Supervisor(path) => socket::call(path, client, operation, input),
         }
     }

@@ -53,6 +53,18 @@ enum Command {
     Approve(commands::decide::Approve),
     /// Send a step back to the agent, with a note and line comments
     Reject(commands::decide::Reject),
+    /// Show what needs a person
+    Inbox(commands::inbox::Inbox),
+    /// List, add and plan features
+    Feature(commands::feature::Feature),
+    /// List, add, close and plan issues
+    Issue(commands::issue::Issue),
+    /// List and add notes
+    Note(commands::note::Note),
+    /// Have the agent propose more steps for a milestone
+    Expand(commands::expand::Expand),
+    /// Read, accept, decline and reground the plans of features, issues and milestones
+    Plans(commands::plans::Plans),
     /// Show or change the policy: checks, limits and confinement
     Policy(commands::policy::Policy),
     /// Show or change the agent that drafts and runs steps
@@ -96,6 +108,12 @@ impl Command {
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
             Self::Memory(command) => command.run(context),
+            Self::Inbox(command) => command.run(context),
+            Self::Feature(command) => command.run(context),
+            Self::Issue(command) => command.run(context),
+            Self::Note(command) => command.run(context),
+            Self::Expand(command) => command.run(context),
+            Self::Plans(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

@@ -24,7 +24,9 @@ pub fn dispatch(args: &[OsString]) -> Option<ExitCode> {
 fn supervise(args: &[OsString]) -> Result<()> {
     trace(LevelFilter::WARN);
     let (project, run) = (argument(args, 0, "PROJECT")?, argument(args, 1, "RUN")?);
-    gate_app::runs::supervise(&DataDir::from_env()?, project, run)
+    let data = DataDir::from_env()?;
+    gate_app::runs::supervise(&data, project, run)?;
+    Engine::open(&data, |_| {})?.write_mirror(project)
 }
 
 fn tend() -> Result<()> {

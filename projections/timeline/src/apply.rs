@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use gate_log_core::{Projection, Recorded, RowError, RowsMut};
 use gate_schema::{DraftId, Event, Graph, NodeId};
 
-use crate::{DRAFTS, Draft, EDGES, GATES, LATEST_DRAFT, Linked, NAME, NODES, PROGRESS, Progress};
+use crate::{
+    DRAFTS, Draft, EDGES, GATES, LATEST_DRAFT, Linked, NAME, NODES, PLAN_OF_DRAFT, PROGRESS,
+    Progress,
+};
 
 pub struct TimelineProjection;
 
@@ -20,12 +23,18 @@ impl Projection<Event> for TimelineProjection {
 
     fn apply(&self, rows: &mut dyn RowsMut, at: &Recorded<'_, Event>) -> Result<(), RowError> {
         let time = at.stamp.time;
+        if let Some(plan) = at.event.proposal() {
+            return PLAN_OF_DRAFT.put(rows, &plan.draft_id, &plan.planning_request_id);
+        }
         match at.event {
             Event::DraftProposed(proposed) => {
                 let draft =
                     Draft { proposed: proposed.clone(), created_at: time, accepted_at: None };
                 DRAFTS.put(rows, &proposed.draft_id, &draft)?;
-                LATEST_DRAFT.put(rows, &(), &proposed.draft_id)
+                match PLAN_OF_DRAFT.get(rows, &proposed.draft_id)? {
+                    Some(_) => Ok(()),
+                    None => LATEST_DRAFT.put(rows, &(), &proposed.draft_id),
+                }
             }
             Event::TimelineReplaced(replaced) => {
                 if let Some(id) = &replaced.draft_id {
@@ -57,8 +66,11 @@ impl Projection<Event> for TimelineProjection {
 /// Nodes that stay keep their progress.
 fn replace(rows: &mut dyn RowsMut, graph: &Graph, draft: Option<DraftId>) -> Result<(), RowError> {
     let mut linked = link(graph, draft);
+    let only_adds =
+        draft.map(|draft| PLAN_OF_DRAFT.get(rows, &draft)).transpose()?.flatten().is_some();
     for old in NODES.all(rows)? {
         match linked.get_mut(&old.node.id) {
+            Some(new) if only_adds => new.draft = old.draft,
             Some(new) if draft.is_none() || new.node.title == old.node.title => {
                 new.draft = old.draft.or(draft)
             }

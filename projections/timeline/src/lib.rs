@@ -4,7 +4,7 @@ mod apply;
 
 use gate_log_core::{RowError, Rows, Table};
 use gate_schema::{
-    DraftId, Edge, Gate, GateId, Graph, Node, NodeId, NodeStatus, Problem, Timestamp, Work,
+    DraftId, Edge, Gate, GateId, Graph, Node, NodeId, NodeStatus, PlanId, Problem, Timestamp, Work,
     events::DraftProposed,
 };
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ const GATES: Table<GateId, Gate> = Table::new(NAME, 2);
 const EDGES: Table<(), Vec<Edge>> = Table::new(NAME, 3);
 const LATEST_DRAFT: Table<(), DraftId> = Table::new(NAME, 4);
 const DRAFTS: Table<DraftId, Draft> = Table::new(NAME, 5);
+const PLAN_OF_DRAFT: Table<DraftId, PlanId> = Table::new(NAME, 6);
 
 /// A node with its neighbours, so that a command on one step reads no other part of the plan.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -107,6 +108,12 @@ impl Timeline<'_> {
         DRAFTS.get(self.0, &id)
     }
 
+    /// The plan whose draft this is, if it is not a draft of the whole timeline.
+    pub fn plan_of(self, draft: DraftId) -> Result<Option<PlanId>, RowError> {
+        PLAN_OF_DRAFT.get(self.0, &draft)
+    }
+
+    /// Of the whole timeline.
     pub fn latest_draft(self) -> Result<Option<Draft>, RowError> {
         LATEST_DRAFT.get(self.0, &())?.map(|id| DRAFTS.require(self.0, &id)).transpose()
     }

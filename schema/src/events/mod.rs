@@ -6,7 +6,9 @@
 mod command;
 mod context;
 mod installation;
+mod issues;
 mod memory;
+mod planning;
 mod project;
 mod review;
 mod run;
@@ -15,7 +17,9 @@ mod timeline;
 pub use command::*;
 pub use context::*;
 pub use installation::*;
+pub use issues::*;
 pub use memory::*;
+pub use planning::*;
 pub use project::*;
 pub use review::*;
 pub use run::*;
@@ -96,6 +100,20 @@ gate_events! {
     IndexFailed = "memory.index.failed" v 1,
     ContextCompiled = "context.compiled" v 1,
     InstructionsUpdated = "project.instructions.updated" v 1,
+
+    IssueCreated = "issue.created" v 1,
+    IssueStatusUpdated = "issue.status.updated" v 1,
+    NoteCreated = "note.created" v 1,
+    InboxDismissed = "inbox.dismissed" v 1,
+
+    FeatureCreated = "feature.created" v 1,
+    FeatureStatusUpdated = "feature.status.updated" v 1,
+    PlanProposed = "planning.proposed" v 1,
+    ExpansionProposed = "milestone.expansion.proposed" v 1,
+    PlanAccepted = "planning.accepted" v 1,
+    PlanDeclined = "planning.declined" v 1,
+    PlanRegrounded = "planning.regrounded" v 1,
+    StalenessWarned = "plan.staleness.warned" v 1,
 }
 
 /// Marks events that name no blob.

@@ -41,6 +41,12 @@ fn stored_enums() -> BTreeMap<&'static str, Vec<String>> {
         CapsuleKind,
         InstructionFile,
         InstructionStatus,
+        IssueKind,
+        IssueStatus,
+        FeatureStatus,
+        SourceType,
+        Risk,
+        Drift,
     ]
 }
 

@@ -2,7 +2,9 @@
 
 mod bare;
 mod commands;
+mod issues;
 mod processes;
+mod program;
 mod prose;
 mod scale;
 mod store;
@@ -12,7 +14,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use gate_benches::{Outcome, Row};
 
-const USAGE: &str = "usage: speed [commands] [scale] [processes] [--events N] [--rounds N] \
+const USAGE: &str = "usage: speed [commands] [scale] [processes] [issues] [--events N] [--rounds N] \
                      [--in FOLDER] [--gate PROGRAM] [--backlog PROGRAM]";
 
 pub struct Options {
@@ -56,7 +58,7 @@ impl Options {
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().ok_or(USAGE);
             match &*argument {
-                "commands" | "scale" | "processes" => options.parts.push(argument),
+                "commands" | "scale" | "processes" | "issues" => options.parts.push(argument),
                 "--events" => options.events = value()?.parse().map_err(|_| USAGE)?,
                 "--rounds" => options.rounds = value()?.parse().map_err(|_| USAGE)?,
                 "--in" => options.folder = value()?.into(),
@@ -74,7 +76,7 @@ impl Options {
         }
         println!("{}", Row::HEADER);
         let parts: [(_, fn(&Self) -> _); _] =
-            [("commands", commands::rows), ("scale", scale::rows), ("processes", processes::rows)];
+            [("commands", commands::rows), ("scale", scale::rows), ("processes", processes::rows), ("issues", issues::rows)];
         for (name, measure) in parts {
             if self.parts.is_empty() || self.parts.iter().any(|part| part == name) {
                 measure(self)?.iter().for_each(|row| println!("{row}"));

@@ -1,20 +1,17 @@
 //! What only the real program shows: how soon it answers, and how soon it passes an event on.
 
 use std::{
-    io::{BufRead, BufReader, Write},
-    path::Path,
-    process::{Child, Command, Stdio},
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
 
 use gate_app::DataDir;
 use gate_benches::{Outcome, Row, Target, Unit, medians, peak_memory, percentile};
-use gate_git::testing::TestRepo;
 use serde_json::{Value, json};
 use tungstenite::client::IntoClientRequest;
 
-use crate::{Options, store::Store, worker::reviewer};
+use crate::{Options, program::{Backlog, Running}, store::Store, worker::reviewer};
 
 const COMMITS: u64 = 500;
 
@@ -42,7 +39,7 @@ pub fn rows(options: &Options) -> Outcome<Vec<Row>> {
 }
 
 fn start_up(options: &Options, gate: &mut Command) -> Outcome<Vec<Row>> {
-    let mut backlog = options.backlog.as_deref().map(backlog_server).transpose()?;
+    let backlog = options.backlog.as_deref().map(Backlog::new).transpose()?;
     let mut memory = f64::NAN;
     let [ours, theirs] = medians(
         options.rounds * 3,
@@ -52,7 +49,7 @@ fn start_up(options: &Options, gate: &mut Command) -> Outcome<Vec<Row>> {
                 memory = memory.max(peak);
                 Ok(seconds)
             },
-            &mut || backlog.as_mut().map_or(Ok(f64::NAN), |(_, server)| Ok(initialize(server)?.0)),
+            &mut || backlog.as_ref().map_or(Ok(f64::NAN), |it| Ok(initialize(&mut it.command(&["mcp", "start"]))?.0)),
         ],
     )?;
     Ok(vec![
@@ -71,21 +68,6 @@ fn start_up(options: &Options, gate: &mut Command) -> Outcome<Vec<Row>> {
             target: Target::AtMost(30.0),
         },
     ])
-}
-
-fn backlog_server(program: &Path) -> Outcome<(TestRepo, Command)> {
-    let repository = TestRepo::with_files(&[("README.md", "# Shop\n")]);
-    let backlog = |arguments: &[&str]| {
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(repository.path());
-        command
-    };
-    let made = backlog(&["init", "shop", "--defaults", "--integration-mode", "none"]).output()?;
-    if !made.status.success() {
-        return Err(format!("backlog init: {}", String::from_utf8_lossy(&made.stderr)).into());
-    }
-    let server = backlog(&["mcp", "start"]);
-    Ok((repository, server))
 }
 
 /// Seconds, and MiB.
@@ -131,30 +113,4 @@ fn delivery_times(store: &Store, serve: &mut Command) -> Outcome<Vec<f64>> {
         }
     };
     (0..COMMITS).map(once).collect()
-}
-
-/// Ends when dropped.
-struct Running(Child);
-
-impl Running {
-    fn start(command: &mut Command) -> Outcome<Self> {
-        Ok(Self(
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?,
-        ))
-    }
-
-    /// The first line that it prints, after being given `input`.
-    fn answer(&mut self, input: &str) -> Outcome<Value> {
-        self.0.stdin.as_mut().ok_or("no input")?.write_all(input.as_bytes())?;
-        let mut line = String::new();
-        BufReader::new(self.0.stdout.as_mut().ok_or("no output")?).read_line(&mut line)?;
-        Ok(serde_json::from_str(&line)?)
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
 }

@@ -32,13 +32,25 @@ impl Subject {
             | Event::IndexFailed(_)
             | Event::ContextCompiled(_)
             | Event::InstructionsUpdated(_)
+            | Event::IssueCreated(_)
+            | Event::IssueStatusUpdated(_)
+            | Event::NoteCreated(_)
+            | Event::InboxDismissed(_)
+            | Event::FeatureCreated(_)
+            | Event::FeatureStatusUpdated(_)
+            | Event::PlanProposed(_)
+            | Event::ExpansionProposed(_)
+            | Event::PlanDeclined(_)
+            | Event::PlanRegrounded(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),
 
+            Event::PlanAccepted(plan) => Self { nodes: plan.produced_node_ids.clone(), run: None },
             Event::EditsAccepted(edits) => Self { nodes: edits.node_ids.clone(), run: None },
 
             Event::NodeTransitioned(NodeTransitioned { node_id, .. })
+            | Event::StalenessWarned(StalenessWarned { node_id, .. })
             | Event::NodeLocked(NodeLocked { node_id })
             | Event::NodeUnlocked(NodeUnlocked { node_id })
             | Event::NodeHeld(NodeHeld { node_id, .. }) => Self::new(Some(node_id.clone()), None),

@@ -1,5 +1,8 @@
 //! The operations, by subject. Each module declares its own, beside their inputs and outputs.
 
+pub mod features;
+pub mod inbox;
+pub mod issues;
 pub mod projects;
 pub mod providers;
 pub mod review;
@@ -22,6 +25,10 @@ pub(crate) fn all() -> Vec<Operation> {
         worktrees::operations,
         tokens::operations,
         crate::memory::operations,
+        issues::operations,
+        features::operations,
+        inbox::operations,
+        crate::planning::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Explain,
     catalogue::{Access, Call, Method, NoInput, Operation, Reply, Scope},
+    planning::Staleness,
     runs::Launch,
     views::{RunView, Shown},
 };
@@ -79,7 +80,7 @@ pub struct Started {
     #[serde(flatten)]
     pub run: RunView,
     /// The plans behind this step that no longer match the repository.
-    pub plan_warnings: Vec<serde_json::Value>,
+    pub plan_warnings: Vec<Staleness>,
     /// The other runs, if several providers compete.
     pub rivals: Vec<RunView>,
 }
@@ -228,7 +229,11 @@ fn carry_out<O: Serialize>(
                 .collect::<Result<Vec<_>>>()
         })?;
         let run = runs.remove(0);
-        Ok(shape(Started { run, plan_warnings: Vec::new(), rivals: runs }))
+        Ok(shape(Started {
+            run,
+            plan_warnings: Vec::from_iter(launch.drifted.clone()),
+            rivals: runs,
+        }))
     })?;
     launch.begin().map_err(|failure| call.release(failure))?;
     Ok(reply)

@@ -4,15 +4,14 @@ use gate_domain::{
     graph::{self, GraphInput},
     nodes,
 };
-use gate_schema::{DraftId, Error, ErrorCode, Event, List, NodeId, Result, Text};
+use gate_schema::{DraftId, Error, ErrorCode, List, NodeId, Result, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Writer,
     catalogue::{Access, Call, Method, Operation, Reply},
-    runs::draft::{Drafted, Drafting},
-    views::{DraftView, NodeView, Paging, TimelineView, View},
+    runs::draft::{Drafting, Wanted},
+    views::{DraftView, NodeView, Paging, TimelineView},
 };
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -67,23 +66,11 @@ fn draft(call: &Call, input: Goal) -> Result<Reply<DraftView>> {
         input.model.and_then(Text::non_empty),
     )?;
     call.claim()?;
-    let Drafted { outcome, prompts } = drafting.run();
-    let record = |writer: &mut Writer, event: Event| {
-        prompts.iter().try_for_each(|prompt| writer.put_blob(prompt))?;
-        writer.decide(project, |_, _| Ok(vec![event]))
-    };
-    let recorded = match outcome {
-        Ok(proposed) => call.commit_claimed(|writer| {
-            let id = proposed.draft_id;
-            record(writer, proposed.into())?;
-            writer.view(project, |view| draft_view(view, id))
-        }),
-        Err(failed) if prompts.is_empty() => Err(failed.problem.into()),
-        Err(failed) => {
-            let error = failed.problem.clone().into();
-            call.engine.write(&call.caller, |writer| record(writer, failed.into())).and(Err(error))
-        }
-    };
+    let recorded = drafting.run(Wanted::Timeline).commit(call, |writer, proposed, _| {
+        let id = proposed.draft_id;
+        writer.decide(project, |_, _| Ok(vec![proposed.into()]))?;
+        writer.view(project, |view| view.draft_of(id))
+    });
     recorded.map_err(|failure| call.release(failure))
 }
 
@@ -94,7 +81,7 @@ struct OfDraft {
 }
 
 fn get_draft(call: &Call, input: OfDraft) -> Result<DraftView> {
-    call.view(|view| draft_view(view, input.draft_id))
+    call.view(|view| view.draft_of(input.draft_id))
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -107,7 +94,7 @@ pub struct AcceptedDraft {
 fn accept_draft(call: &Call, OfDraft { draft_id }: OfDraft) -> Result<Reply<AcceptedDraft>> {
     call.decide(
         |state, actor| graph::accept_draft(state, actor, draft_id),
-        |view| Ok(AcceptedDraft { draft: draft_view(view, draft_id)?, timeline: view.timeline()? }),
+        |view| Ok(AcceptedDraft { draft: view.draft_of(draft_id)?, timeline: view.timeline()? }),
     )
 }
 
@@ -160,8 +147,4 @@ fn update_node(call: &Call, patch: NodePatch) -> Result<Reply<NodeView>> {
         },
         |view| view.node(view.state.node(&id)?),
     )
-}
-
-fn draft_view(view: View, id: DraftId) -> Result<DraftView> {
-    Ok(view.draft(view.state.timeline().draft(id)?.ok_or_else(|| Error::not_found("draft", id))?))
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use gate_domain::{
-    graph::{self, GraphInput},
+    graph::{self, Addition, GraphInput},
     start::refuse_past_limits,
 };
 use gate_git::Repository;
@@ -11,16 +11,18 @@ use gate_log::Blob;
 use gate_projection_projects::Project;
 use gate_providers::{DraftError, Provider, Session, Task};
 use gate_schema::{
-    DraftId, Error, ErrorCode, Graph, ObjectId, ProjectId, Result, Usage,
+    BytePath, DraftId, Error, ErrorCode, Graph, NodeId, ObjectId, ProjectId, Result, Usage,
     events::{DraftFailed, DraftProposed},
 };
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{agent::Agent, confine::Confiner, process::Listener, prompt};
 use crate::{
-    Engine, Explain,
-    catalogue::{Input, redact},
+    Engine, Explain, Writer,
+    catalogue::{Call, Input, Reply, redact},
     errors::sentence,
+    memory::capsule::payload::CapsulePayload,
     ops::providers,
 };
 
@@ -37,17 +39,56 @@ pub struct Drafting<'a> {
     goal: String,
     model: Option<String>,
     base_sha: ObjectId,
-    first_prompt: String,
+    paths: Vec<BytePath>,
     /// What the provider has been asked so far, and has used.
     prompts: Vec<Blob>,
     usage: Usage,
     reported_model: Option<String>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    /// A whole timeline, from the repository's digest.
+    Timeline,
+    /// A plan's own nodes, from what Memory found for its goal.
+    Addition(&'a Addition, &'a CapsulePayload),
+}
+
 pub struct Drafted {
-    pub outcome: Result<DraftProposed, DraftFailed>,
+    outcome: Result<DraftProposed, DraftFailed>,
+    /// The nodes that a plan adds.
+    added: Vec<NodeId>,
     /// Empty if the provider could not even be started.
-    pub prompts: Vec<Blob>,
+    prompts: Vec<Blob>,
+}
+
+impl Drafted {
+    /// Ends a claimed call: with what `record` makes of the draft, or with the record of its failure.
+    pub fn commit<O: Serialize>(
+        self,
+        call: &Call,
+        record: impl FnOnce(&mut Writer, DraftProposed, Vec<NodeId>) -> Result<O>,
+    ) -> Result<Reply<O>> {
+        let project = call.project()?;
+        let store_prompts = |writer: &mut Writer| {
+            self.prompts.iter().try_for_each(|prompt| writer.put_blob(prompt))
+        };
+        match self.outcome {
+            Ok(proposed) => call.commit_claimed(|writer| {
+                store_prompts(writer)?;
+                record(writer, proposed, self.added)
+            }),
+            Err(failed) if self.prompts.is_empty() => Err(failed.problem.into()),
+            Err(failed) => {
+                let error = failed.problem.clone().into();
+                call.engine.write(&call.caller, |writer| {
+                    store_prompts(writer)?;
+                    writer.decide(project, |_, _| Ok(vec![failed.into()]))
+                })?;
+                Err(error)
+            }
+        }
+    }
 }
 
 impl<'a> Drafting<'a> {
@@ -80,7 +121,6 @@ impl<'a> Drafting<'a> {
         let base_sha = repository.require_branch(&policy.base_branch).explain()?;
         let files = repository.files(base_sha).explain()?;
         let paths: Vec<_> = files.into_iter().map(|file| file.path).collect();
-        let first_prompt = engine.view(id, |view| prompt::for_draft(view.state, &goal, &paths))?;
         Ok(Self {
             engine,
             id,
@@ -91,7 +131,7 @@ impl<'a> Drafting<'a> {
             goal,
             model,
             base_sha,
-            first_prompt,
+            paths,
             prompts: Vec::new(),
             usage: Usage::default(),
             reported_model: None,
@@ -99,9 +139,13 @@ impl<'a> Drafting<'a> {
     }
 
     /// Asks the provider, and once more if its graph is refused.
-    pub fn run(mut self) -> Drafted {
+    pub fn run(mut self, wanted: Wanted) -> Drafted {
         let began = Instant::now();
-        let graph = self.ask_for_graph();
+        let mut added = Vec::new();
+        let graph = self.ask_for_graph(wanted).map(|(graph, own)| {
+            added = own;
+            graph
+        });
         let millis = began.elapsed().as_millis() as u64;
         let Self { goal, prompts: blobs, usage, base_sha, .. } = self;
         let model = self.reported_model.or(self.model);
@@ -127,26 +171,31 @@ impl<'a> Drafting<'a> {
                 Err(DraftFailed { goal, provider_kind, prompts, usage, millis, problem })
             }
         };
-        Drafted { outcome, prompts: blobs }
+        Drafted { outcome, added, prompts: blobs }
     }
 
-    fn ask_for_graph(&mut self) -> Result<Graph> {
-        let first = std::mem::take(&mut self.first_prompt);
+    fn ask_for_graph(&mut self, wanted: Wanted) -> Result<(Graph, Vec<NodeId>)> {
+        let first = self
+            .engine
+            .view(self.id, |view| prompt::for_draft(view.state, &self.goal, &self.paths, wanted))?;
         let answer = self.ask(&first)?;
-        let refusal = match self.read(&answer) {
+        let refusal = match self.read(&answer, wanted) {
             Ok(graph) => return Ok(graph),
             Err(refusal) => refusal,
         };
         let repaired = self.ask(&prompt::for_draft_repair(&first, &answer, &refusal))?;
-        self.read(&repaired).map_err(|refusal| {
+        self.read(&repaired, wanted).map_err(|refusal| {
             refusal
                 .hint("The provider's draft was refused twice. Draft again, or try another model.")
         })
     }
 
-    fn read(&self, answer: &Value) -> Result<Graph> {
+    fn read(&self, answer: &Value, wanted: Wanted) -> Result<(Graph, Vec<NodeId>)> {
         let (input, new_id) = (GraphInput::parse(answer)?, &mut || self.engine.world().new_id());
-        self.engine.view(self.id, |view| graph::draft_graph(view.state, &input, new_id))
+        self.engine.view(self.id, |view| match wanted {
+            Wanted::Timeline => Ok((graph::draft_graph(view.state, &input, new_id)?, Vec::new())),
+            Wanted::Addition(addition, _) => addition.draft(view.state, &input, new_id),
+        })
     }
 
     fn ask(&mut self, prompt: &str) -> Result<Value> {

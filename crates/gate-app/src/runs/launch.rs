@@ -12,14 +12,19 @@ use gate_projection_runs::Run;
 use gate_runner::Lease;
 use gate_schema::{
     Actor, BytePath, Component, Error, ErrorCode, Event, ObjectId, Policy, ProjectId, Result,
-    RunId, RunReason, StartFrom, Work, some_of,
+    RunId, RunReason, StartFrom, Work, events::Drift, some_of,
 };
 use serde_json::json;
 
 use super::confine::Confiner;
 use crate::{
-    Caller, DataDir, Engine, Explain, Writer, data_dir::private_folder, errors::At,
-    memory::instructions, ops::providers,
+    Caller, DataDir, Engine, Explain, Writer,
+    data_dir::private_folder,
+    errors::At,
+    memory::instructions,
+    mirror,
+    ops::providers,
+    planning::{Drifts, Staleness},
 };
 
 /// Runs that have passed preflight, with their leases. Record them, commit, then begin.
@@ -29,6 +34,8 @@ pub struct Launch<'a> {
     repository: Repository,
     leases: Vec<(RunId, Lease)>,
     plan: Plan,
+    /// Of the plan that the step came from, if the repository has moved on from it.
+    pub drifted: Option<Staleness>,
 }
 
 enum Plan {
@@ -56,10 +63,14 @@ impl<'a> Launch<'a> {
             refuse_dirty_base(engine, project, &repository)?;
         }
         let commit = start_commit(&repository, &policy, base, &startable)?;
+        let planned = engine.view(project, |view| view.state.plan_of(&startable.step))?;
+        let drifted = planned
+            .map(|plan| Drifts::new(project, &repository).map(|mut drifts| drifts.of(&plan)));
+        let drifted = drifted.transpose()?.filter(|staleness| staleness.status != Drift::Current);
         let leases = start.attempts.iter().map(|_| new_lease(engine)).collect::<Result<_>>()?;
         let requested = !matches!(actor, Actor::System(_));
         let plan = Plan::New { start, commit, builds_on: startable.builds_on, requested };
-        Ok(Self { engine, project, repository, leases, plan })
+        Ok(Self { engine, project, repository, leases, plan, drifted })
     }
 
     pub fn same_worktree(
@@ -92,7 +103,14 @@ impl<'a> Launch<'a> {
             other => other.map(drop).explain()?,
         }
         let plan = Plan::Resume { previous: previous.id(), reason, _worktree };
-        Ok(Self { engine, project, repository, leases: vec![new_lease(engine)?], plan })
+        Ok(Self {
+            engine,
+            project,
+            repository,
+            leases: vec![new_lease(engine)?],
+            plan,
+            drifted: None,
+        })
     }
 
     pub fn runs(&self) -> impl Iterator<Item = RunId> {
@@ -109,12 +127,13 @@ impl<'a> Launch<'a> {
             Plan::New { start, commit, builds_on, .. } => {
                 let place = |run| (run, BytePath::from(self.engine.data().worktree(run).as_path()));
                 let runs = self.runs().map(place).collect();
-                start::start(
-                    state,
-                    actor,
-                    start,
-                    Prepared { start_commit: *commit, builds_on: builds_on.clone(), runs },
-                )
+                let prepared =
+                    Prepared { start_commit: *commit, builds_on: builds_on.clone(), runs };
+                let mut events = start::start(state, actor, start, prepared)?;
+                events.extend(
+                    self.drifted.as_ref().map(|plan| Event::from(plan.warning(start.step.clone()))),
+                );
+                Ok(events)
             }
             Plan::Resume { previous, reason, .. } => {
                 start::resume(state, actor, *previous, *reason, self.leases[0].0)
@@ -226,6 +245,7 @@ fn refuse_dirty_base(engine: &Engine, project: ProjectId, repository: &Repositor
     const MAX_LISTED: usize = 1000;
     let (root, mut own) = (repository.root(), instructions::written_by_gate(engine, project)?);
     own.extend(engine.data().private_folders());
+    own.extend(mirror::written_by_gate(repository));
     let mut files = repository.dirty_paths().explain()?;
     files.retain(|file| !own.iter().any(|folder| root.join(file.as_path()).starts_with(folder)));
     if files.is_empty() {
@@ -240,7 +260,7 @@ fn refuse_dirty_base(engine: &Engine, project: ProjectId, repository: &Repositor
         .details(json!({ "repoPath": BytePath::from(root), "files": files })))
 }
 
-fn start_commit(
+pub(crate) fn start_commit(
     repository: &Repository,
     policy: &Policy,
     base: ObjectId,

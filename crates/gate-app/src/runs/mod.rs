@@ -19,7 +19,7 @@ mod tend;
 
 pub use checks::try_check;
 pub(crate) use confine::Machine;
-pub(crate) use launch::Launch;
+pub(crate) use launch::{Launch, start_commit};
 pub(crate) use observe::{observe, observe_all};
 pub use supervisor::supervise;
 

@@ -1,15 +1,20 @@
 //! What Gate says to agents.
 
-use gate_domain::{State, gates, graph};
+use gate_domain::{
+    State, gates,
+    graph::{self, Addition},
+};
 use gate_projection_runs::Run;
 use gate_projection_timeline::Linked;
 use gate_schema::{
-    BytePath, Decision, Error, Gate, Policy, Result, RunReason, RunStatus, events::GateDecided,
+    BytePath, Decision, Error, Gate, Node, NodeKind, Policy, Result, RunReason, RunStatus,
+    events::GateDecided,
 };
 use serde_json::Value;
 
+use super::draft::Wanted;
 use crate::{
-    memory::capsule::Capsule,
+    memory::capsule::{Capsule, payload::CapsulePayload},
     views::{View, tail, text},
 };
 
@@ -41,44 +46,78 @@ const STEP_RULES: &str = "\
 - Test your work. You may report what you ran with the tool gate_submit_evidence; that is a claim, and does not replace a check.
 - Only a person approves. End with a short account of what you did and what is left.";
 
-pub(super) fn for_draft(state: State, goal: &str, paths: &[BytePath]) -> Result<String> {
+pub(super) fn for_draft(
+    state: State,
+    goal: &str,
+    paths: &[BytePath],
+    wanted: Wanted,
+) -> Result<String> {
     let project = state.project()?;
-    let checks = project
-        .policy
-        .settings
-        .checks
-        .iter()
-        .map(|(name, check)| format!("{}: `{}`", &**name, &*check.command));
-    let kept = graph::kept_by_a_draft(state)?.into_iter();
-    let kept =
-        kept.map(|node| format!("{} {} (id {}): {}", node.kind, node.key, node.id, node.title));
+    let checks = project.policy.settings.checks.iter();
+    let checks = list(checks.map(|(name, check)| format!("{}: `{}`", &**name, &*check.command)));
+    let checks = match checks.as_str() {
+        "" => "The project has none.".to_owned(),
+        _ => format!("Give each step a gate for each of these that applies:\n{checks}"),
+    };
     let more = paths.len().checked_sub(MAX_LISTED_PATHS).filter(|more| *more > 0);
     let files = paths.iter().take(MAX_LISTED_PATHS).map(|path| format!("{path:?}"));
+    let (timeline, capsule) = match wanted {
+        Wanted::Timeline => (timeline_to_replace(state)?, None),
+        Wanted::Addition(addition, capsule) => {
+            (timeline_to_add_to(state, addition)?, Some(capsule))
+        }
+    };
+    let (name, base) = (&project.name, &project.policy.base_branch);
     Ok(sections([
         (
             "Draft a timeline",
-            format!(
-                "Plan the work below for the repository {}, from its branch {}.",
-                project.name, project.policy.base_branch
-            ),
+            format!("Plan the work below for the repository {name}, from its branch {base}."),
         ),
         ("Goal", goal.to_owned()),
-        (
-            "Checks",
-            Some(list(checks)).filter(|found| !found.is_empty()).map_or_else(
-                || "The project has none.".to_owned(),
-                |checks| format!("Give each step a gate for each of these that applies:\n{checks}"),
-            ),
-        ),
-        (
-            "Work that stays",
-            Some(list(kept)).filter(|found| !found.is_empty()).map_or_else(String::new, |kept| {
-                format!("Do not repeat these, refer to them, or use their ids or keys:\n{kept}")
-            }),
-        ),
+        ("Checks", checks),
+        ("The timeline now", timeline),
+        ("The project's instructions", capsule.map(instructions).unwrap_or_default()),
+        ("Code that the goal touches", capsule.map(excerpts).unwrap_or_default()),
         ("Files", list(files.chain(more.map(|more| format!("and {more} more"))))),
         ("Answer", DRAFT_RULES.to_owned()),
     ]))
+}
+
+fn timeline_to_replace(state: State) -> Result<String> {
+    let kept = graph::kept_by_a_draft(state)?;
+    let mut replaced = state.timeline().graph()?.nodes;
+    replaced.retain(|node| {
+        node.kind == NodeKind::Milestone && !kept.iter().any(|kept| kept.id == node.id)
+    });
+    Ok(paragraphs([
+        outline("This work stays. Do not repeat it, refer to it, or use its ids or keys", &kept),
+        outline("Your draft takes the place of these milestones", &replaced),
+    ]))
+}
+
+fn timeline_to_add_to(state: State, addition: &Addition) -> Result<String> {
+    let mut nodes = addition.remaining(state, state.timeline().graph()?)?.nodes;
+    let is_sibling =
+        |node: &Node| node.parent_id == addition.milestone || addition.replaces.contains(&node.id);
+    nodes.retain(|node| node.kind == NodeKind::Milestone || is_sibling(node));
+    let task = match &addition.milestone {
+        Some(id) => format!(
+            "Answer with milestone {} and only the steps that it still lacks.",
+            state.node(id)?.node.key
+        ),
+        None => "Answer with new milestones and steps for this goal alone.".to_owned(),
+    };
+    Ok(paragraphs([
+        task,
+        outline("They are added to this work. Do not repeat it, and give no edge to it", &nodes),
+    ]))
+}
+
+fn outline(lead: &str, nodes: &[Node]) -> String {
+    let lines = nodes
+        .iter()
+        .map(|node| format!("{} {} (id {}): {}", node.kind, node.key, node.id, node.title));
+    if nodes.is_empty() { String::new() } else { format!("{lead}:\n{}", list(lines)) }
 }
 
 pub(super) fn for_draft_repair(first: &str, answer: &Value, refusal: &Error) -> String {
@@ -116,8 +155,11 @@ pub(super) fn for_step(view: View, run: &Run, capsule: Option<&Capsule>) -> Resu
             list(prerequisites.map(|each| format!("{}: {}", each.node.key, each.node.title))),
         ),
         ("Gates that it must pass", list(gates.iter().map(|gate| gate_line(&policy, gate)))),
-        ("The project's instructions", capsule.map(instructions).unwrap_or_default()),
-        ("Code to read first", capsule.map(excerpts).unwrap_or_default()),
+        (
+            "The project's instructions",
+            capsule.map(|it| instructions(&it.content.payload)).unwrap_or_default(),
+        ),
+        ("Code to read first", capsule.map(first_reading).unwrap_or_default()),
         ("Ids for Gate's tools", list(ids)),
         ("Rules", STEP_RULES.to_owned()),
     ]))
@@ -128,27 +170,31 @@ pub(super) fn goal_of(step: &Linked) -> String {
     format!("{}\n\n{}", step.node.title, step.node.description).trim_end().to_owned()
 }
 
-fn instructions(capsule: &Capsule) -> String {
-    let rules = capsule.content.payload.project_rules.iter();
+fn instructions(capsule: &CapsulePayload) -> String {
+    let rules = capsule.project_rules.iter();
     let rules = rules.filter(|rule| !rule.user_content.is_empty());
     let rules =
         rules.map(|rule| format!("From {}:\n{}", rule.file_name, fenced(&rule.user_content)));
     rules.collect::<Vec<_>>().join("\n\n")
 }
 
-fn excerpts(capsule: &Capsule) -> String {
-    let payload = &capsule.content.payload;
-    let mut parts = vec![format!(
-        "From execution capsule {}, at commit {}. Your worktree may differ, so read a file before \
-         you edit it. The tools memory_search and memory_impact find more.",
-        capsule.id,
-        capsule.repository_sha.short()
-    )];
-    for file in payload.files.iter().chain(&payload.tests) {
-        let why = file.reasons.join("; ").replace(char::is_control, " ");
-        parts.push(format!("{:?} ({why}):\n{}", file.path, fenced(&file.excerpt)));
+fn first_reading(capsule: &Capsule) -> String {
+    match excerpts(&capsule.content.payload) {
+        none if none.is_empty() => none,
+        excerpts => format!(
+            "From execution capsule {}, at commit {}. Your worktree may differ, so read a file before \
+             you edit it. The tools memory_search and memory_impact find more.\n\n{excerpts}",
+            capsule.id,
+            capsule.repository_sha.short()
+        ),
     }
-    if parts.len() > 1 { parts.join("\n\n") } else { String::new() }
+}
+
+fn excerpts(capsule: &CapsulePayload) -> String {
+    paragraphs(capsule.files.iter().chain(&capsule.tests).map(|file| {
+        let why = file.reasons.join("; ").replace(char::is_control, " ");
+        format!("{:?} ({why}):\n{}", file.path, fenced(&file.excerpt))
+    }))
 }
 
 fn gate_line(policy: &Policy, gate: &Gate) -> String {
@@ -254,6 +300,10 @@ fn described(linked: &Linked) -> String {
 fn sections<const N: usize>(sections: [(&str, String); N]) -> String {
     let filled = sections.into_iter().filter(|(_, body)| !body.is_empty());
     filled.map(|(title, body)| format!("# {title}\n\n{body}\n")).collect::<Vec<_>>().join("\n")
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn list(items: impl IntoIterator<Item = String>) -> String {

@@ -22,7 +22,8 @@ use crate::{Caller, Engine, Explain, engine::registration, errors::At};
 const RETRY_HELD_STEPS_EVERY: Duration = Duration::from_secs(10);
 
 impl Engine {
-    /// Looks after every project. A server calls it every few seconds.
+    /// Looks after every project. A server calls it every few seconds, which is what coalesces
+    /// its writes to the mirror.
     pub fn tend(&self) {
         static RETRIED: Mutex<Option<Instant>> = Mutex::new(None);
         let mut retried = RETRIED.lock().unwrap_or_else(PoisonError::into_inner);
@@ -32,6 +33,10 @@ impl Engine {
             if retry {
                 self.advance(project.project_id);
                 *retried = Some(Instant::now());
+            }
+            // It is tried again each time, and `gate doctor` says what is wrong.
+            if let Err(error) = self.write_mirror(project.project_id) {
+                tracing::debug!("{error}");
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What callers are shown. These shapes are joined from read models, and never stored as events.
 
 mod event;
+mod issue;
 mod page;
 mod project;
 mod review;
@@ -13,6 +14,7 @@ use gate_log::Snapshot;
 use gate_schema::{BlobHash, Error, ErrorCode, Event, ProjectId, Result, TranscriptEntry};
 
 pub use event::EventView;
+pub use issue::{FeatureView, IssueView, NoteView, TagView};
 pub use page::{Cursor, Page, Paging};
 pub use project::ProjectView;
 pub use review::{ApprovalView, EvidenceView, ReviewGateView};

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use gate_domain::gates;
 use gate_projection_timeline::{Draft, Linked};
 use gate_schema::{
-    DraftId, Edge, Gate, GateStatus, Node, NodeStatus, Problem, ProjectId, Result, Timestamp,
-    Usage, words,
+    DraftId, Edge, Error, Gate, GateStatus, Node, NodeStatus, Problem, ProjectId, Result,
+    Timestamp, Usage, words,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -67,7 +67,8 @@ pub struct DraftView {
     pub project_id: ProjectId,
     pub goal: String,
     pub status: DraftStatus,
-    /// The whole timeline that accepting it would make, with the work that it keeps.
+    /// The whole timeline that accepting it would make, with the work that it keeps. The draft of a
+    /// feature's or an issue's plan holds only the nodes that it adds.
     pub graph: TimelineView,
     pub provider_kind: String,
     pub model: Option<String>,
@@ -113,6 +114,11 @@ impl View<'_> {
 
     pub fn gate(self, gate: Gate) -> Result<GateView> {
         Ok(GateView { status: gates::status(self.state, &gate)?, gate, project_id: self.project })
+    }
+
+    pub fn draft_of(self, id: DraftId) -> Result<DraftView> {
+        Ok(self
+            .draft(self.state.timeline().draft(id)?.ok_or_else(|| Error::not_found("draft", id))?))
     }
 
     pub fn draft(self, draft: Draft) -> DraftView {

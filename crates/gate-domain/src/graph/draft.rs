@@ -49,7 +49,21 @@ pub fn kept_by_a_draft(state: State) -> Result<Vec<Node>> {
 /// The timeline that a provider's answer would make, or why it makes none.
 pub fn draft_graph(state: State, input: &GraphInput, new_id: NewId) -> Result<Graph> {
     let old = state.timeline().graph()?;
-    let mut graph = validate(input, &old, new_id)?;
+    let mut graph = read_answer(state, input, &old, new_id)?;
+    refuse_taken_ids(&graph, &kept_by_a_draft(state)?)?;
+    keep(&mut graph, &old, |node| stays(state, node))?;
+    add_derived_gates(&mut graph)?;
+    Ok(graph)
+}
+
+/// What every answer of a provider must meet.
+pub(super) fn read_answer(
+    state: State,
+    input: &GraphInput,
+    present: &Graph,
+    new_id: NewId,
+) -> Result<Graph> {
+    let mut graph = validate(input, present, new_id)?;
     if !graph.nodes.iter().any(|node| node.kind == NodeKind::Step) {
         return Err(Error::invalid("nodes", "a draft needs at least one milestone and one step"));
     }
@@ -60,14 +74,24 @@ pub fn draft_graph(state: State, input: &GraphInput, new_id: NewId) -> Result<Gr
         return Err(Error::invalid("gates", format!("the project has no check named {unknown}")));
     }
     graph.nodes.iter_mut().for_each(|node| node.locked = false);
-    refuse_taken_ids(&graph, &kept_by_a_draft(state)?)?;
-    keep(&mut graph, &old, |node| stays(state, node))?;
-    add_derived_gates(&mut graph)?;
     Ok(graph)
 }
 
 pub fn accept_draft(state: State, actor: &Actor, id: DraftId) -> Result<Vec<Event>> {
     let draft = state.timeline().draft(id)?.ok_or_else(|| Error::not_found("draft", id))?;
+    if let Some(plan) = state.timeline().plan_of(id)? {
+        let code = if actor.is_reviewer() {
+            ErrorCode::ValidationFailed
+        } else {
+            ErrorCode::HumanReviewRequired
+        };
+        return Err(Error::new(
+            code,
+            format!("Draft {id} belongs to plan {plan}, and is accepted only with it."),
+        )
+        .hint(format!("A reviewer accepts it with `gate plans accept {plan}`."))
+        .details(json!({ "planningRequestId": plan })));
+    }
     if draft.accepted_at.is_some() {
         return Err(Error::new(
             ErrorCode::DraftNotProposed,
@@ -95,7 +119,7 @@ pub fn accept_draft(state: State, actor: &Actor, id: DraftId) -> Result<Vec<Even
         }
         *node = kept;
     }
-    install(state, actor, &old, graph, Some(id))
+    Ok(vec![install(state, actor.is_reviewer(), &old, graph, Some(id))?.into()])
 }
 
 /// New work under such an id would inherit the runs of the old.
@@ -109,6 +133,6 @@ fn refuse_taken_ids(graph: &Graph, kept: &[Node]) -> Result<()> {
     })
 }
 
-fn stays(state: State, node: &Node) -> Result<bool> {
+pub(super) fn stays(state: State, node: &Node) -> Result<bool> {
     Ok(guard::is_protected(node, state.step_status(&node.id)?) || state.runs().has_run(&node.id)?)
 }

@@ -7,16 +7,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub const MAX_NODES: usize = 2000;
+pub const MAX_EDGES: usize = 5000;
+/// Without those that Gate derives.
+pub const MAX_GATES: usize = 5000;
 
 type Id = Text<1, 200>;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct GraphInput {
     pub nodes: List<NodeInput, MAX_NODES>,
-    pub edges: List<EdgeInput, 5000>,
+    pub edges: List<EdgeInput, MAX_EDGES>,
     /// A step with no blocking gate gets an approval gate.
     #[serde(default)]
-    pub gates: List<GateInput, 5000>,
+    pub gates: List<GateInput, MAX_GATES>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -29,17 +29,17 @@ pub fn replace(
     let derived: BTreeMap<_, _> =
         old.gates.iter().filter(|gate| gate.is_derived()).map(|gate| (&gate.id, gate)).collect();
     new.gates.retain(|gate| derived.get(&gate.id).is_none_or(|old| !is_same_gate(gate, old)));
-    install(state, actor, &old, new, None)
+    Ok(vec![install(state, actor.is_reviewer(), &old, new, None)?.into()])
 }
 
 /// Sets a valid graph, with no derived gates, against the present one.
 pub(super) fn install(
     state: State,
-    actor: &Actor,
+    by_person: bool,
     old: &Graph,
     mut new: Graph,
     draft_id: Option<DraftId>,
-) -> Result<Vec<Event>> {
+) -> Result<TimelineReplaced> {
     let new_nodes = by_id(&new);
     for node in &old.nodes {
         guard::refuse_altered_work(state, node, new_nodes.get(&node.id).copied())?;
@@ -54,7 +54,7 @@ pub(super) fn install(
         }
     }
     keep_implicit_gates(state, old, &mut new)?;
-    if actor.is_reviewer() {
+    if by_person {
         // Only nodes that were carried over still bear a mark, and the person did not see those.
         let unseen: BTreeSet<_> = new
             .nodes
@@ -68,14 +68,13 @@ pub(super) fn install(
         guard::refuse_overruling(state, old, &new)?;
         mark_agent_edits(old, &mut new);
     }
-    let replaced = TimelineReplaced {
+    Ok(TimelineReplaced {
         node_count: new.nodes.len() as u32,
         edge_count: new.edges.len() as u32,
         gate_count: new.gates.len() as u32,
         draft_id,
         graph: new,
-    };
-    Ok(vec![replaced.into()])
+    })
 }
 
 /// Adds to `new` the wanted nodes of `old` that it lacks, with their milestones, edges and gates.

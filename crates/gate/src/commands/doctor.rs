@@ -72,6 +72,12 @@ pub fn run(context: &Context) -> Result<ExitCode> {
         project.clone().map(|project| Finding::of("project", || repository(context, &project?))),
     );
     let project = project.and_then(Result::ok);
+    let unwritten = here.and_then(|id| context.engine().ok()?.write_mirror(id).err());
+    findings.extend(
+        unwritten.map(|error| {
+            Finding::new("mirror", State::Warning, &error.message).remedy(&error.hint)
+        }),
+    );
     findings.push(confinement(project.as_ref()));
     findings.extend(all_providers(project.as_ref()));
     drop(spinner);

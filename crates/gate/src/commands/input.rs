@@ -1,4 +1,4 @@
-//! Reading a file that a person names.
+//! Reading what a person gives: a file, a text or a word.
 
 use std::{
     fs::File,
@@ -6,6 +6,7 @@ use std::{
     path::Path,
 };
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gate_schema::{Error, ErrorCode, Result};
 
 const MAX_BYTES: usize = 16 << 20;
@@ -30,6 +31,24 @@ pub fn text(path: &Path) -> Result<String> {
         Error::invalid("", format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8.")
     })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The words as they were typed, or stdin for `-`.
+pub fn words(words: &[String]) -> Result<String> {
+    match words.join(" ") {
+        dash if dash == "-" => text("-".as_ref()),
+        typed => Ok(typed),
+    }
+}
+
+/// Parses one of an enum's words, which `--help` then lists.
+pub fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    word: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(|each| word(*each))).try_map(move |given| {
+        all.iter().copied().find(|each| word(*each) == given).ok_or("unknown word")
+    })
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -27,10 +27,9 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let draft = match self.goal.join(" ").as_str() {
+        let draft = match self.goal.concat().as_str() {
             "" => waiting_draft(context)?,
-            "-" => self.draft(context, &input::text("-".as_ref())?)?,
-            goal => self.draft(context, goal)?,
+            _ => self.draft(context, &input::words(&self.goal)?)?,
         };
         let present = context.call("timeline_get", json!({}))?;
         context.show(&draft, |draft| {
@@ -103,7 +102,7 @@ fn accept_edits(context: &Context, present: TimelineView) -> Result<()> {
 fn waiting_draft(context: &Context) -> Result<DraftView> {
     let id = steps::status(context)?.proposed_draft.ok_or_else(|| {
         Error::new(ErrorCode::NotFound, "No draft waits to be accepted.")
-            .hint("Make one with `gate plan \"GOAL\"`.")
+            .hint("Make one with `gate plan \"GOAL\"`. For a feature's or an issue's plan, use `gate plans`.")
     })?;
     context.call("timeline_get_draft", json!({ "draftId": id }))
 }

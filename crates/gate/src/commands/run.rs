@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use gate_app::{
     ops::steps::{Scheduled, Started},
+    planning::Staleness,
     views::{Page, RunView, StatusView, StepStatus},
 };
 use gate_schema::{Error, ErrorCode, NodeStatus, Result, RunId};
@@ -116,12 +117,16 @@ struct Ended<'a> {
     run: Option<&'a RunView>,
     rivals: &'a [RunView],
     failed_checks: &'a [String],
+    plan_warnings: &'a [Staleness],
 }
 
 impl Watching {
     fn watch(&self, context: &Context, started: Started) -> Result<ExitCode> {
         let runs: Vec<_> = [&started.run].into_iter().chain(&started.rivals).cloned().collect();
-        let announce = || out::print(&runs.iter().map(report::run::heading).collect::<Vec<_>>());
+        let announce = || {
+            let warnings = started.plan_warnings.iter().map(report::proposal::drifted);
+            out::print(&Vec::from_iter(runs.iter().map(report::run::heading).chain(warnings)));
+        };
         if self.detach {
             context.show(&started, |started| {
                 announce();
@@ -145,8 +150,12 @@ impl Watching {
         }
         let ending = follower.ending()?;
         let rivals = ending.runs.get(1..).unwrap_or_default();
-        let ended =
-            Ended { run: ending.runs.first(), rivals, failed_checks: &ending.step.failed_checks };
+        let ended = Ended {
+            run: ending.runs.first(),
+            rivals,
+            failed_checks: &ending.step.failed_checks,
+            plan_warnings: &started.plan_warnings,
+        };
         context.show(&ended, |_| ending.print());
         Ok(ending.exit_code())
     }
@@ -248,9 +257,12 @@ impl Cancel {
             }
         }
         let rivals = ended.get(1..).unwrap_or_default();
-        context.show(&Ended { run: ended.first(), rivals, failed_checks: &[] }, |_| {
-            ended.iter().for_each(|run| out::print(&report::run::outcome(run, &[])));
-        });
+        context.show(
+            &Ended { run: ended.first(), rivals, failed_checks: &[], plan_warnings: &[] },
+            |_| {
+                ended.iter().for_each(|run| out::print(&report::run::outcome(run, &[])));
+            },
+        );
         say_next(context)
     }
 }

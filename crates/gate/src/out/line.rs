@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
+use gate_schema::is_unsafe;
 use unicode_width::UnicodeWidthStr;
 
 /// One line. Whatever is put in it is cleaned, so its only escapes are those of its own styles.
@@ -72,11 +73,6 @@ pub fn prose(text: &str) -> Line {
         _ if index % 2 == 1 => line.then("`").then(cyan(piece)),
         _ => line.then("`").then(piece),
     })
-}
-
-/// Controls, and the marks that reorder or break a line.
-pub(super) fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Drops escape sequences and control characters. Line ends become spaces, and tabs stay.

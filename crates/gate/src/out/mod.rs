@@ -84,22 +84,11 @@ pub fn json_line(value: &impl Serialize) {
     print_json(serde_json::to_string(value));
 }
 
-/// JSON lets through some characters that a terminal obeys, so these are escaped too.
 fn print_json(text: serde_json::Result<String>) {
-    let text = match text {
-        Ok(text) => text,
-        Err(error) => return drop(FAILURE.set(error.into())),
-    };
-    let mut safe = String::with_capacity(text.len() + 1);
-    for character in text.chars().chain(['\n']) {
-        match character {
-            '\u{7f}'.. if line::is_unsafe(character) => {
-                safe.push_str(&format!("\\u{:04x}", u32::from(character)))
-            }
-            _ => safe.push(character),
-        }
+    match text {
+        Ok(text) => raw((gate_schema::terminal_safe_json(text) + "\n").as_bytes()),
+        Err(error) => drop(FAILURE.set(error.into())),
     }
-    raw(safe.as_bytes());
 }
 
 /// Reports a refusal, and gives its exit code.

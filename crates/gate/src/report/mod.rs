@@ -2,17 +2,18 @@
 
 pub mod next;
 pub mod plan;
+pub mod proposal;
 pub mod review;
 pub mod run;
 pub mod status;
 
-use gate_schema::{AgentEdit, NodeStatus, Problem, RunId, Usage, Usd};
+use gate_schema::{AgentEdit, NodeStatus, Problem, Usage, Usd};
 
 use crate::out::{Line, bold, cyan, dim, green, prose, quoted, red, spans, yellow};
 
-/// Enough of a run's id to name it in a command.
-pub fn short(run: RunId) -> String {
-    format!("{:.8}", run.to_string())
+/// Enough of an id to name it in a command.
+pub fn short(id: impl ToString) -> String {
+    format!("{:.8}", id.to_string())
 }
 
 pub fn status_word(status: NodeStatus) -> Line {

@@ -97,6 +97,12 @@ fn assert_ends_as_recorded(world: &World, project: ChainId, export: &Path) {
         let now = world.call(operation, json!({ "projectId": project })).ok().json();
         assert_holds(&now, recorded, &format!("{}: {operation}", export.display()));
     }
+    // A plan's capsule and impact are stored as JSON, which every later Gate must still read.
+    for plan in state["end"]["planning_list"]["items"].as_array().into_iter().flatten() {
+        world
+            .call("planning_get", json!({ "projectId": project, "planningRequestId": plan["id"] }))
+            .ok();
+    }
 }
 
 fn is_of_a_project(export: &Path) -> bool {

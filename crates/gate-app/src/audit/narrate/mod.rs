@@ -1,5 +1,7 @@
 //! Events in plain words.
 
+mod issues;
+mod planning;
 mod steps;
 
 use gate_domain::State;
@@ -202,6 +204,20 @@ impl Narrator<'_> {
 
             Event::EvidenceSubmitted(e) => self.evidence(e),
             Event::GateDecided(e) => self.decision(e),
+
+            Event::IssueCreated(e) => self.issue_created(e),
+            Event::IssueStatusUpdated(e) => self.issue_status_updated(e),
+            Event::NoteCreated(e) => self.note_created(e),
+            Event::InboxDismissed(e) => self.inbox_dismissed(e),
+
+            Event::FeatureCreated(e) => self.feature_created(e),
+            Event::FeatureStatusUpdated(e) => self.feature_status_updated(e),
+            Event::PlanProposed(e) => self.plan_proposed(e),
+            Event::ExpansionProposed(e) => self.expansion_proposed(e),
+            Event::PlanAccepted(e) => self.plan_accepted(e),
+            Event::PlanDeclined(e) => self.plan_declined(e),
+            Event::PlanRegrounded(e) => self.plan_regrounded(e),
+            Event::StalenessWarned(e) => self.staleness_warned(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

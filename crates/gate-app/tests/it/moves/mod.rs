@@ -1,6 +1,8 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
+mod issues;
 mod memory;
+mod planning;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -32,11 +34,12 @@ const KINDS: &[(&str, usize, Play)] = &[
     ("edit", 3, Game::edit),
     ("configure", 3, Game::configure),
     ("administer", 3, Game::administer),
+    ("track", 4, issues::play),
     ("retry", 3, Game::retry_any),
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[memory::tour];
+const TOURS: &[fn(&mut Game)] = &[memory::tour, issues::tour, planning::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);
