@@ -137,6 +137,8 @@ codes! {
         => "Choose one of the models that it lists.";
     422 InvalidExport "INVALID_EXPORT": "The file is not a whole, unchanged export."
         => "Export the project again with `gate export`.";
+    422 RemoteUnknown "REMOTE_UNKNOWN": "There is no `origin`, or its URL names no owner and repository."
+        => "Add one with `git remote add origin URL`.";
     500 InternalError "INTERNAL_ERROR": "Something unforeseen failed."
         => "Try again. If it goes on, run `gate doctor`.";
     500 StoreDamaged "STORE_DAMAGED": "The database or a read model cannot be read."
@@ -159,6 +161,14 @@ codes! {
         => "Free some space or mend its permissions, and try again. Nothing acknowledged was lost.";
     503 UpgradeRequired "UPGRADE_REQUIRED": "A newer Gate has written to this store."
         => "Upgrade Gate, and restart any of its processes that were running.";
+    503 RemoteNotConfigured "REMOTE_NOT_CONFIGURED": "There is no token for GitHub."
+        => "Set GATE_GITHUB_TOKEN to a token that can read the repository.";
+    503 RemoteUnauthorized "REMOTE_UNAUTHORIZED": "GitHub refused the token."
+        => "Set GATE_GITHUB_TOKEN to a token that can read the repository's issues and pull requests.";
+    503 RemoteNotFound "REMOTE_NOT_FOUND": "GitHub has no such repository, or hides it from this token."
+        => "Check `origin`, the token's access and GATE_GITHUB_API_URL.";
+    503 RemoteError "REMOTE_ERROR": "GitHub could not be reached, failed, or limited the rate."
+        => "Try again later. What the last sync found is kept.";
 }
 
 impl fmt::Display for ErrorCode {

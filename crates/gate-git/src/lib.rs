@@ -6,6 +6,7 @@
 
 mod check;
 mod commit;
+pub mod commits;
 mod copy;
 mod disk;
 mod error;

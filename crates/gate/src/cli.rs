@@ -60,6 +60,10 @@ enum Command {
     /// Index the code, and ask what exists, what depends on it and what to read
     #[command(subcommand)]
     Memory(commands::memory::Memory),
+    /// Read the base branch's history, and open pull requests and issues from GitHub
+    Sync(commands::sync::Sync),
+    /// Show the open pull requests and issues that the last sync found
+    Remote(commands::remote::Remote),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -96,6 +100,8 @@ impl Command {
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
             Self::Memory(command) => command.run(context),
+            Self::Sync(command) => command.run(context),
+            Self::Remote(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

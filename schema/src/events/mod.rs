@@ -8,6 +8,7 @@ mod context;
 mod installation;
 mod memory;
 mod project;
+mod remote;
 mod review;
 mod run;
 mod timeline;
@@ -17,6 +18,7 @@ pub use context::*;
 pub use installation::*;
 pub use memory::*;
 pub use project::*;
+pub use remote::*;
 pub use review::*;
 pub use run::*;
 pub use timeline::*;
@@ -96,6 +98,10 @@ gate_events! {
     IndexFailed = "memory.index.failed" v 1,
     ContextCompiled = "context.compiled" v 1,
     InstructionsUpdated = "project.instructions.updated" v 1,
+
+    GitHistoryObserved = "git.history.observed" v 1,
+    PullRequestsObserved = "remote.prs.observed" v 1,
+    RemoteIssuesObserved = "remote.issues.observed" v 1,
 }
 
 /// Marks events that name no blob.

@@ -32,6 +32,9 @@ impl Subject {
             | Event::IndexFailed(_)
             | Event::ContextCompiled(_)
             | Event::InstructionsUpdated(_)
+            | Event::GitHistoryObserved(_)
+            | Event::PullRequestsObserved(_)
+            | Event::RemoteIssuesObserved(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

@@ -1,5 +1,6 @@
 //! Events in plain words.
 
+mod remote;
 mod steps;
 
 use gate_domain::State;
@@ -202,6 +203,10 @@ impl Narrator<'_> {
 
             Event::EvidenceSubmitted(e) => self.evidence(e),
             Event::GateDecided(e) => self.decision(e),
+
+            Event::GitHistoryObserved(e) => self.git_history_observed(e),
+            Event::PullRequestsObserved(e) => self.pull_requests_observed(e),
+            Event::RemoteIssuesObserved(e) => self.remote_issues_observed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

@@ -1,0 +1,1 @@
+//! Reads open pull requests and issues from GitHub.
