@@ -1,1 +1,4 @@
 //! Git history and GitHub.
+
+mod github;
+mod history;
