@@ -80,9 +80,11 @@ struct Reply {
 impl<'a> Client<'a> {
     pub fn new(settings: &'a Settings, origin: &'a Origin, limits: Limits) -> Result<Self> {
         settings.require_serves(origin)?;
+        #[expect(deprecated, reason = "its one lack is post-quantum key exchange")]
+        let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
         let mut config = Agent::config_builder()
             .tls_config(tls.build())
             .user_agent(concat!("gate/", env!("CARGO_PKG_VERSION")))
