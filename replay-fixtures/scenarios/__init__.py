@@ -8,6 +8,7 @@ from . import (
     memory,
     issues,
     planning,
+    remote,
     steps,
 )
 
@@ -18,4 +19,5 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "memory": memory.memory,
     "issues": issues.issues,
     "planning": planning.planning,
+    "remote": remote.remote,
 }

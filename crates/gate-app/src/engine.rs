@@ -28,6 +28,7 @@ pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_planning::PlanningProjection,
     &gate_projection_inbox::InboxProjection,
     &gate_projection_mirror::MirrorProjection,
+    &gate_projection_remote::RemoteProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 

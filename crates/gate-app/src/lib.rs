@@ -14,6 +14,7 @@ pub mod memory;
 pub mod mirror;
 pub mod ops;
 pub mod planning;
+pub mod remote;
 pub mod runs;
 pub mod views;
 mod write;

@@ -10,6 +10,7 @@ mod issues;
 mod memory;
 mod planning;
 mod project;
+mod remote;
 mod review;
 mod run;
 mod timeline;
@@ -21,6 +22,7 @@ pub use issues::*;
 pub use memory::*;
 pub use planning::*;
 pub use project::*;
+pub use remote::*;
 pub use review::*;
 pub use run::*;
 pub use timeline::*;
@@ -114,6 +116,9 @@ gate_events! {
     PlanDeclined = "planning.declined" v 1,
     PlanRegrounded = "planning.regrounded" v 1,
     StalenessWarned = "plan.staleness.warned" v 1,
+    GitHistoryObserved = "git.history.observed" v 1,
+    PullRequestsObserved = "remote.prs.observed" v 1,
+    RemoteIssuesObserved = "remote.issues.observed" v 1,
 }
 
 /// Marks events that name no blob.

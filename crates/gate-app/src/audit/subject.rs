@@ -42,6 +42,9 @@ impl Subject {
             | Event::ExpansionProposed(_)
             | Event::PlanDeclined(_)
             | Event::PlanRegrounded(_)
+            | Event::GitHistoryObserved(_)
+            | Event::PullRequestsObserved(_)
+            | Event::RemoteIssuesObserved(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

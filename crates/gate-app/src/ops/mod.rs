@@ -29,6 +29,7 @@ pub(crate) fn all() -> Vec<Operation> {
         features::operations,
         inbox::operations,
         crate::planning::operations,
+        crate::remote::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -9,6 +9,7 @@ mod fixtures;
 mod memory;
 mod overnight;
 mod planning;
+mod remote;
 mod search;
 mod support;
 mod writers;

@@ -2,6 +2,7 @@
 
 mod issues;
 mod planning;
+mod remote;
 mod steps;
 
 use gate_domain::State;
@@ -218,6 +219,9 @@ impl Narrator<'_> {
             Event::PlanDeclined(e) => self.plan_declined(e),
             Event::PlanRegrounded(e) => self.plan_regrounded(e),
             Event::StalenessWarned(e) => self.staleness_warned(e),
+            Event::GitHistoryObserved(e) => self.git_history_observed(e),
+            Event::PullRequestsObserved(e) => self.pull_requests_observed(e),
+            Event::RemoteIssuesObserved(e) => self.remote_issues_observed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

@@ -3,6 +3,7 @@
 mod issues;
 mod memory;
 mod planning;
+mod remote;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -39,7 +40,12 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[memory::tour, issues::tour, planning::tour];
+const TOURS: &[fn(&mut Game)] = &[
+    memory::tour,
+    issues::tour,
+    planning::tour,
+    remote::tour,
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);
