@@ -26,6 +26,8 @@ words! {
         Local = "local",
         /// The private socket of a run's supervisor.
         RunSocket = "run-socket",
+        /// A browser that a reviewer logged in.
+        Browser = "browser",
     }
 
     /// The parts of Gate that act by themselves.

@@ -13,6 +13,7 @@ pub mod nodes;
 pub mod project;
 pub mod run;
 pub mod schedule;
+pub mod sessions;
 pub mod start;
 mod state;
 pub mod tokens;

@@ -69,6 +69,8 @@ enum Command {
     Doctor,
     /// Call an operation with JSON, always as an agent
     Call(commands::call::Call),
+    /// Open the web workstation in a browser, logged in
+    Open(commands::open::Open),
     /// Serve the HTTP API, the WebSocket and MCP
     Serve(commands::serve::Serve),
     /// Serve MCP on standard input and output
@@ -96,6 +98,7 @@ impl Command {
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
             Self::Memory(command) => command.run(context),
+            Self::Open(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

@@ -4,6 +4,7 @@ pub mod projects;
 pub mod providers;
 pub mod review;
 pub mod runs;
+pub mod sessions;
 pub mod steps;
 pub mod timeline;
 pub mod tokens;
@@ -22,6 +23,7 @@ pub(crate) fn all() -> Vec<Operation> {
         worktrees::operations,
         tokens::operations,
         crate::memory::operations,
+        sessions::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -9,6 +9,7 @@ pub mod gc;
 pub mod init;
 mod input;
 pub mod memory;
+pub mod open;
 pub mod plan;
 pub mod policy;
 pub mod provider;

@@ -10,4 +10,5 @@ mod memory;
 mod overnight;
 mod search;
 mod support;
+mod web;
 mod writers;

@@ -1,5 +1,6 @@
 //! Events in plain words.
 
+mod sessions;
 mod steps;
 
 use gate_domain::State;
@@ -202,6 +203,10 @@ impl Narrator<'_> {
 
             Event::EvidenceSubmitted(e) => self.evidence(e),
             Event::GateDecided(e) => self.decision(e),
+
+            Event::LoginLinkIssued(e) => self.login_link_issued(e),
+            Event::SessionOpened(e) => self.session_opened(e),
+            Event::SessionClosed(e) => self.session_closed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

@@ -69,6 +69,7 @@ impl Narrator<'_> {
         text.extend(decided.head_sha.map(|commit| format!(" at {}", commit.short())));
         text += &match Proof::from_word(&self.actor.proof) {
             Some(Proof::Terminal) => ", on a terminal".to_owned(),
+            Some(Proof::Browser) => ", in a browser".to_owned(),
             Some(Proof::Token) => ", with a token".to_owned(),
             _ => format!(", proved by {}", self.actor.proof),
         };

@@ -1,0 +1,7 @@
+//! Logging a browser in and out.
+
+use crate::catalogue::Operation;
+
+pub(crate) fn operations() -> Vec<Operation> {
+    vec![]
+}

@@ -1,0 +1,5 @@
+//! A reviewer's browser sessions.
+
+use crate::game::Game;
+
+pub fn tour(_game: &mut Game) {}

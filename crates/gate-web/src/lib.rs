@@ -1,0 +1,1 @@
+//! The web workstation: pages rendered from the catalogue's operations.

@@ -1,0 +1,16 @@
+//! `gate open`.
+
+use std::process::ExitCode;
+
+use gate_schema::Result;
+
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub struct Open {}
+
+impl Open {
+    pub fn run(self, _context: &Context) -> Result<ExitCode> {
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,1 @@
+//! The web workstation, without a browser.
