@@ -9,10 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{MethodFilter, on},
 };
-use gate_app::{
-    Caller,
-    catalogue::{self, Effect, IDEMPOTENCY_KEY, Method, Operation, Route, parse_json},
-};
+use gate_app::catalogue::{self, Effect, IDEMPOTENCY_KEY, Method, Operation, Route, parse_json};
 use gate_schema::{Error, ErrorCode, Result};
 use serde_json::{Map, Value};
 
@@ -25,8 +22,6 @@ use crate::{
 };
 
 pub const KEY_HEADER: &str = "Idempotency-Key";
-/// What events record as the program through which their actor spoke.
-pub const CLIENT: &str = "http";
 
 struct Endpoint {
     operation: &'static Operation,
@@ -64,7 +59,7 @@ async fn handle(
     let query =
         parameters.read(query.iter().map(|(name, text)| (route.field_of(name), text.as_str())));
     let path = parameters.read(path.iter());
-    let caller = Caller::new(admitted.actor, CLIENT).correlated(request_id);
+    let caller = admitted.caller().correlated(request_id);
     let response = app.blocking(move |engine| {
         let mut input = query;
         input.extend(body_fields(&route, &admitted.body?)?);

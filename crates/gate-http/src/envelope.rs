@@ -5,7 +5,7 @@ use axum::{
     extract::Request,
     http::{HeaderValue, StatusCode, header},
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::{Html, IntoResponse, Response},
 };
 use gate_schema::{Error, ErrorCode};
 use schemars::JsonSchema;
@@ -13,10 +13,20 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use crate::web;
+
 pub const REQUEST_ID: &str = "x-request-id";
 pub const API_VERSION: &str = "v1";
 const LONGEST_REQUEST_ID: usize = 100;
 const LONGEST_REJECTION: usize = 4096;
+const DEFAULT_HEADERS: [(&str, &str); 6] = [
+    ("cache-control", "no-store"),
+    ("content-security-policy", gate_web::CONTENT_SECURITY_POLICY),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("referrer-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+];
 
 #[derive(Clone)]
 pub struct RequestId(pub String);
@@ -70,13 +80,15 @@ pub async fn wrap(mut request: Request, next: Next) -> Response {
     let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok());
     let id = given.filter(|id| is_plain(id)).map_or_else(|| Uuid::new_v4().to_string(), Into::into);
     request.extensions_mut().insert(RequestId(id.clone()));
-    let mut response = envelop_failure(next.run(request).await, &id).await;
+    let as_page = web::wants_page(&request);
+    let mut response = envelop_failure(next.run(request).await, &id, as_page).await;
     let headers = response.headers_mut();
     if let Ok(id) = HeaderValue::try_from(id) {
         headers.insert(REQUEST_ID, id);
     }
-    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    for (name, value) in DEFAULT_HEADERS {
+        headers.entry(name).or_insert(HeaderValue::from_static(value));
+    }
     response
 }
 
@@ -87,7 +99,7 @@ fn is_plain(id: &str) -> bool {
         && gate_secrets::redact_prose(id) == id
 }
 
-async fn envelop_failure(response: Response, request_id: &str) -> Response {
+async fn envelop_failure(response: Response, request_id: &str, as_page: bool) -> Response {
     let kind = response.headers().get(header::CONTENT_TYPE);
     // MCP's own errors are JSON-RPC, which its clients must be able to read.
     let is_json = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
@@ -110,6 +122,10 @@ async fn envelop_failure(response: Response, request_id: &str) -> Response {
     }
     parts.headers.remove(header::CONTENT_TYPE);
     parts.headers.remove(header::CONTENT_LENGTH);
+    // A foreign Host could load none of a page's styles.
+    if as_page && error.code != ErrorCode::Forbidden {
+        return (parts, Html(gate_web::error_page(&error).into_string())).into_response();
+    }
     let problem = error.into_problem();
     let error = FailureDetail {
         code: problem.code,

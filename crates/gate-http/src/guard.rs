@@ -3,21 +3,32 @@
 use axum::{
     body::{Body, Bytes},
     extract::{Request, State},
-    http::{HeaderMap, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use gate_schema::{Actor, Error, ErrorCode, Result};
+use gate_app::Caller;
+use gate_schema::{Actor, Error, Result, SessionId};
 
-use crate::{body, envelope::Refusal, router::App};
+use crate::{body, credential::Credential, envelope::Refusal, router::App};
 
-/// A request whose token is good.
+/// What events record as the program through which their actor spoke.
+pub const SCRIPT_CLIENT: &str = "http";
+pub const BROWSER_CLIENT: &str = "web";
+
+/// A request whose credential is good.
 #[derive(Clone)]
 pub struct Admitted {
     pub actor: Actor,
-    pub token: String,
+    pub credential: Credential,
+    pub session: Option<SessionId>,
     /// A route judges it only once it knows that the actor may call.
     pub body: Result<Bytes>,
+}
+
+impl Admitted {
+    pub fn caller(&self) -> Caller {
+        Caller::new(self.actor.clone(), self.session.map_or(SCRIPT_CLIENT, |_| BROWSER_CLIENT))
+    }
 }
 
 pub async fn check_host(State(app): State<App>, request: Request, next: Next) -> Response {
@@ -28,27 +39,19 @@ pub async fn check_host(State(app): State<App>, request: Request, next: Next) ->
 }
 
 pub async fn authenticate(State(app): State<App>, mut request: Request, next: Next) -> Response {
-    let token = bearer(request.headers());
+    let credential = Credential::of(request.method(), request.headers());
     let proved = app.blocking(move |engine| {
-        let token = token?;
-        Ok((engine.authenticate(&token)?, token))
+        let credential = credential?;
+        Ok((credential.prove(engine)?, credential))
     });
     match proved.await {
-        Ok((actor, token)) => {
+        Ok(((actor, session), credential)) => {
             let sent: Body = std::mem::take(request.body_mut());
             let body = body::read(sent, app.json_limit).await;
-            request.extensions_mut().insert(Admitted { actor, token, body });
+            request.extensions_mut().insert(Admitted { actor, credential, session, body });
             next.run(request).await
         }
         Err(error) => refuse(request, error).await,
-    }
-}
-
-fn bearer(headers: &HeaderMap) -> Result<String> {
-    let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    match given.and_then(|value| value.split_once(' ')) {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.to_owned()),
-        _ => Err(Error::new(ErrorCode::Unauthenticated, "The request has no bearer token.")),
     }
 }
 

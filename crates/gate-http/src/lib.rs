@@ -1,8 +1,9 @@
-//! The catalogue over HTTP and WebSocket.
+//! The catalogue over HTTP and WebSocket, and the web workstation's pages.
 
 mod api;
 mod body;
 mod commits;
+mod credential;
 mod envelope;
 mod guard;
 mod hosts;
@@ -13,6 +14,7 @@ mod router;
 mod server;
 mod settings;
 mod socket;
+mod web;
 
 pub use openapi::openapi;
 pub use server::{ServeOptions, Server, serve};

@@ -20,7 +20,7 @@ use crate::{
     envelope::{self, Refusal, success},
     guard,
     hosts::Hosts,
-    mcp, openapi, socket,
+    mcp, openapi, socket, web,
 };
 
 pub struct Shared {
@@ -58,6 +58,7 @@ impl App {
 pub fn router(app: App) -> Router {
     let description = get(async || Json(openapi()));
     let guarded = api::routes()
+        .merge(web::pages())
         .route("/openapi.json", description.clone())
         .route(&format!("{API_PREFIX}/openapi.json"), description)
         .route("/mcp", any(mcp::handle))
@@ -68,6 +69,7 @@ pub fn router(app: App) -> Router {
     Router::new()
         .route("/health", get(async || success(json!({ "process": "healthy" }), Map::new())))
         .route("/ready", get(ready))
+        .merge(web::public())
         .method_not_allowed_fallback(no_route)
         .merge(guarded)
         .layer(from_fn_with_state(app.clone(), guard::check_host))

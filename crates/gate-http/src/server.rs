@@ -19,13 +19,16 @@ use tokio::{
 };
 
 use crate::{
-    Settings, api,
+    Settings,
     commits::Commits,
+    guard::SCRIPT_CLIENT,
     hosts::Hosts,
     router::{App, Shared, router},
     settings::ALLOW_REMOTE_BIND,
 };
 
+const ANOTHER_PORT: &str =
+    "Stop the program that has it, or choose another with `--port` (0 for any).";
 const TEND_EVERY: Duration = Duration::from_secs(2);
 /// How long requests under way get to finish, and then how long their threads do. What was
 /// acknowledged is durable, and runs have supervisors of their own.
@@ -70,8 +73,9 @@ impl Server {
         let runtime = Runtime::new().map_err(Error::internal)?;
         let listener = runtime.block_on(listen(options, settings.allow_remote_bind))?;
         let address = listener.local_addr().map_err(Error::internal)?;
+        let twin = runtime.block_on(listen_on_twin(address))?;
         if let Some(token) = &settings.first_reviewer_token {
-            engine.enrol_first_reviewer(token, api::CLIENT)?;
+            engine.enrol_first_reviewer(token, SCRIPT_CLIENT)?;
         }
         let mut hosts =
             Hosts { remote: !address.ip().is_loopback(), names: settings.allowed_hosts };
@@ -85,7 +89,10 @@ impl Server {
             stopping: stopping.clone(),
         }));
         runtime.spawn(tend(app.clone()));
-        runtime.spawn(accept(listener, router(app), stopping.subscribe()));
+        let router = router(app);
+        for listener in twin.into_iter().chain([listener]) {
+            runtime.spawn(accept(listener, router.clone(), stopping.subscribe()));
+        }
         Ok(Self { runtime, url: url(address), stopping })
     }
 
@@ -106,8 +113,7 @@ async fn listen(ServeOptions { host, port }: &ServeOptions, remote: bool) -> Res
         Error::new(ErrorCode::ValidationFailed, format!("Cannot listen on {host}:{port}: {cause}."))
     };
     let failed = |error: io::Error| match error.kind() {
-        io::ErrorKind::AddrInUse => refusal(&"the port is already in use")
-            .hint("Stop the program that has it, or choose another with `--port` (0 for any)."),
+        io::ErrorKind::AddrInUse => refusal(&"the port is already in use").hint(ANOTHER_PORT),
         _ => refusal(&error).hint("Choose another with `--host` or `--port`."),
     };
     let addresses = (host.trim_matches(['[', ']']), *port).to_socket_addrs().map_err(failed)?;
@@ -122,6 +128,22 @@ async fn listen(ServeOptions { host, port }: &ServeOptions, remote: bool) -> Res
             )));
     }
     TcpListener::bind(address).await.map_err(failed)
+}
+
+/// A browser tries `::1` first for `localhost`, so a program that took the port there would be
+/// taken for Gate. None if the system has no IPv6.
+async fn listen_on_twin(address: SocketAddr) -> Result<Option<TcpListener>> {
+    if address.ip() != Ipv4Addr::LOCALHOST {
+        return Ok(None);
+    }
+    let twin = SocketAddr::from((Ipv6Addr::LOCALHOST, address.port()));
+    match TcpListener::bind(twin).await {
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse => {
+            let message = format!("Cannot listen on {twin}: the port is already in use.");
+            Err(Error::new(ErrorCode::ValidationFailed, message).hint(ANOTHER_PORT))
+        }
+        bound => Ok(bound.ok()),
+    }
 }
 
 async fn accept(listener: TcpListener, router: axum::Router, stopping: watch::Receiver<bool>) {

@@ -21,7 +21,7 @@ use tokio::{
     time::{Instant, MissedTickBehavior, interval_at, timeout},
 };
 
-use crate::{guard::Admitted, router::App};
+use crate::{credential::Credential, guard::Admitted, router::App};
 use subscription::Subscription;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(15);
@@ -47,7 +47,7 @@ impl From<Error> for End {
 
 pub async fn handle(
     State(app): State<App>,
-    Extension(Admitted { token, .. }): Extension<Admitted>,
+    Extension(Admitted { credential, .. }): Extension<Admitted>,
     Query(query): Query<Vec<(String, String)>>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
@@ -65,7 +65,7 @@ pub async fn handle(
         .max_message_size(CLIENT_MESSAGE_BYTES)
         .on_upgrade(async move |mut socket| {
             let end = tokio::select! {
-                Err(end) = deliver(&app, &mut socket, token, opened) => end,
+                Err(end) = deliver(&app, &mut socket, credential, opened) => end,
                 _ = stopping.wait_for(|stopping| *stopping) => End::Stopping,
             };
             let _ = timeout(CLOSING_TIME, close(socket, end)).await;
@@ -77,7 +77,7 @@ pub async fn handle(
 async fn deliver(
     app: &App,
     socket: &mut WebSocket,
-    token: String,
+    credential: Credential,
     opened: Result<(Subscription, watch::Receiver<()>)>,
 ) -> Result<Infallible, End> {
     let (mut subscription, mut commits) = opened?;
@@ -89,11 +89,11 @@ async fn deliver(
         tokio::select! {
             committed = commits.changed() => {
                 committed.map_err(|_| Error::new(ErrorCode::StoreUnavailable, "Cannot watch the store."))?;
-                let token = token.clone();
+                let credential = credential.clone();
                 let batch = app.blocking(move |engine| {
                     let batch = engine.snapshot(|snapshot| subscription.next_batch(snapshot))?;
                     // After the read, so that nothing later than a revocation is sent.
-                    engine.authenticate(&token).map(|_| batch)
+                    credential.prove(engine).map(|_| batch)
                 });
                 let batch = batch.await?;
                 for message in batch.messages {

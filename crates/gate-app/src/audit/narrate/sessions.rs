@@ -6,14 +6,14 @@ use super::{Narrator, Words};
 
 impl Narrator<'_> {
     pub(super) fn login_link_issued(&self, _event: &LoginLinkIssued) -> Words {
-        self.did("TODO".into())
+        self.noted("made a login link".into())
     }
 
     pub(super) fn session_opened(&self, _event: &SessionOpened) -> Words {
-        self.did("TODO".into())
+        self.did("logged a browser in".into())
     }
 
     pub(super) fn session_closed(&self, _event: &SessionClosed) -> Words {
-        self.did("TODO".into())
+        self.did("logged a browser out".into())
     }
 }

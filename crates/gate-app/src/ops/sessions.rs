@@ -1,7 +1,0 @@
-//! Logging a browser in and out.
-
-use crate::catalogue::Operation;
-
-pub(crate) fn operations() -> Vec<Operation> {
-    vec![]
-}

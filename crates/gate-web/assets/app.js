@@ -1,0 +1,45 @@
+// What every page inside the shell runs.
+
+import './lib/clock.js';
+import './lib/forms.js';
+import './lib/keys.js';
+import './lib/palette.js';
+import { on, one } from './lib/dom.js';
+import { showError, toast } from './lib/feedback.js';
+import { navigate } from './lib/live.js';
+
+on('click', '[data-open]', (opener) => /** @type {HTMLDialogElement} */ (one(`#${opener.dataset.open}`)).showModal());
+on('click', '[data-close]', (closer) => closer.closest('dialog')?.close());
+
+on('click', '[data-copy]', (button) => {
+  navigator.clipboard.writeText(button.dataset.copy ?? '').then(() => toast('Copied'), showError);
+});
+
+on('click', '[data-theme-switch]', () => {
+  const root = document.documentElement;
+  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
+  const next = (root.dataset.theme || system) === 'dark' ? 'light' : 'dark';
+  // Choosing the system's theme goes back to following it.
+  root.dataset.theme = next === system ? '' : next;
+  localStorage.setItem('gate.theme', root.dataset.theme);
+});
+
+on('click', 'a[data-swap]', (link, event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  navigate(link.getAttribute('href') ?? '');
+});
+
+/** @param {HTMLElement} form @param {Event} event */
+function filter(form, event) {
+  event.preventDefault();
+  const address = new URL(location.href);
+  for (const [name, value] of new FormData(/** @type {HTMLFormElement} */ (form))) {
+    if (value) address.searchParams.set(name, String(value));
+    else address.searchParams.delete(name);
+  }
+  navigate(address, { replace: true });
+}
+
+on('input', 'form[data-swap]', filter);
+on('submit', 'form[data-swap]', filter);

@@ -1,0 +1,86 @@
+// The one way in which a page calls an operation.
+
+const KEY = 'gate.key';
+/** How long to wait before each new try, when no answer came. */
+const RETRY_MS = [500, 2000];
+
+/** @typedef {{method: string, path: string, bodyField: ?string, renames: Record<string, string>}} Route */
+/** @type {Record<string, Route> | undefined} */
+let routes;
+
+export class ApiError extends Error {
+  /** @param {{code: string, message: string, hint: string, details?: any}} problem */
+  constructor({ code, message, hint, details }) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+    this.details = details;
+  }
+}
+
+/**
+ * Calls an operation of the catalogue, and gives its `data`. `projectId` is the page's unless given.
+ * @param {string} operation
+ * @param {Record<string, any>} input
+ * @returns {Promise<any>} Rejects with an ApiError.
+ */
+export async function call(operation, input = {}) {
+  routes ??= await (await reach('/assets/operations.json', {})).json();
+  const route = routes?.[operation];
+  if (!route) throw new Error(`There is no operation ${operation}.`);
+  const fields = { ...input };
+  const path = route.path.replace(/\{(\w+)\}/g, (_, name) => {
+    const value = fields[name] ?? (name === 'projectId' ? document.getElementById('app')?.dataset.project : '');
+    delete fields[name];
+    return encodeURIComponent(value);
+  });
+  if (route.method === 'GET') {
+    const query = Object.entries(fields).map(([name, value]) => [route.renames[name] ?? name, `${value ?? ''}`]);
+    return send(`/api/v1${path}?${new URLSearchParams(query)}`, {});
+  }
+  return send(`/api/v1${path}`, {
+    method: route.method,
+    headers: {
+      'Content-Type': 'application/json',
+      'Idempotency-Key': newId(),
+      'Gate-Session-Key': localStorage.getItem(KEY) ?? '',
+    },
+    body: JSON.stringify(route.bodyField ? fields[route.bodyField] : fields),
+  });
+}
+
+/** @param {string} link The secret of a login link. */
+export async function logIn(link) {
+  const { key } = await send('/login', { method: 'POST', body: JSON.stringify({ link }) });
+  localStorage.setItem(KEY, key);
+}
+
+/** `crypto.randomUUID` is missing where a page is not on HTTPS or localhost. */
+export function newId() {
+  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
+/** @param {string} url @param {RequestInit} request */
+async function send(url, request) {
+  const { data, error } = await (await reach(url, request)).json();
+  if (error) throw new ApiError(error);
+  return data;
+}
+
+/**
+ * Each try has the same idempotency key, so a change whose answer was lost is not made twice.
+ * @param {string} url
+ * @param {RequestInit} request
+ */
+async function reach(url, request) {
+  for (const wait of [0, ...RETRY_MS]) {
+    if (wait) await new Promise((resolve) => setTimeout(resolve, wait));
+    const response = await fetch(url, request).catch(() => null);
+    if (response) return response;
+  }
+  throw new ApiError({
+    code: 'UNREACHABLE',
+    message: "Gate's server does not answer.",
+    hint: 'Start it with `gate open`, and try again. What you typed is still here.',
+  });
+}

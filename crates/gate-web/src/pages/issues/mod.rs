@@ -1,0 +1,24 @@
+//! The issues page.
+
+use gate_schema::Result;
+use maud::html;
+
+use crate::{
+    Page, Place, Reply, Route, Section, Visit,
+    ui::{self, Icon},
+};
+
+pub const SECTION: Section = Section {
+    name: "issues",
+    label: "Issues",
+    icon: Icon::Issue,
+    key: 'n',
+    place: Place::Plan,
+    count: None,
+    routes: &[Route { path: "/projects/{projectId}/issues", render: show }],
+};
+
+fn show(_visit: &Visit) -> Result<Reply> {
+    let body = ui::empty(SECTION.icon, SECTION.label, "This page is not built yet.", html! {});
+    Ok(Page::new(SECTION.label, body).into())
+}

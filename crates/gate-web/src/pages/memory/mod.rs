@@ -1,0 +1,24 @@
+//! The memory page.
+
+use gate_schema::Result;
+use maud::html;
+
+use crate::{
+    Page, Place, Reply, Route, Section, Visit,
+    ui::{self, Icon},
+};
+
+pub const SECTION: Section = Section {
+    name: "memory",
+    label: "Memory",
+    icon: Icon::Memory,
+    key: 'm',
+    place: Place::Plan,
+    count: None,
+    routes: &[Route { path: "/projects/{projectId}/memory", render: show }],
+};
+
+fn show(_visit: &Visit) -> Result<Reply> {
+    let body = ui::empty(SECTION.icon, SECTION.label, "This page is not built yet.", html! {});
+    Ok(Page::new(SECTION.label, body).into())
+}

@@ -1,0 +1,67 @@
+// Logging in and out, the navigation, the palette and the keys.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { Workstation } from './harness.js';
+import { seedShop } from './shop.js';
+
+let shop;
+const gate = Workstation.forTests(async () => (shop = await seedShop(gate)));
+
+test('every page of the navigation opens, and shows the active run', async () => {
+  await gate.visit(shop.page('timeline'));
+  const links = await gate.page.locator('nav[aria-label=Pages] a[data-key]').all();
+  const pages = await Promise.all(links.map((link) => link.getAttribute('href')));
+  assert.ok(pages.includes('/') && pages.includes(shop.page('settings')), `${pages}`);
+  for (const address of pages) {
+    await gate.visit(address);
+    assert.equal(await gate.page.locator('#sidebar [aria-current=page]').getAttribute('href'), address);
+    if (address !== '/') await gate.sees('Writing src/csv.js', '#rail');
+  }
+});
+
+test('the palette and the keys go to pages and steps', async () => {
+  const { page } = gate;
+  await gate.visit(shop.page('timeline'));
+  await page.keyboard.type('gu');
+  await page.waitForURL('**/runs');
+  await page.keyboard.press('?');
+  await gate.sees('Go to Timeline', '#keys');
+  await gate.audit('keys');
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('Control+k');
+  await gate.sees('M1.1 Model', '#palette');
+  await gate.audit('palette');
+  await page.keyboard.type('csv enc');
+  await page.keyboard.press('Enter');
+  await page.waitForURL('**/timeline?node=M2.1');
+});
+
+test('a chosen theme outlives a reload', async () => {
+  await gate.press('Switch the theme');
+  await gate.page.reload();
+  assert.equal(await gate.page.evaluate('getComputedStyle(document.documentElement).colorScheme'), 'dark');
+  await gate.press('Switch the theme');
+});
+
+test('a missing page says so', () => gate.expecting(/404/, async () => {
+  await gate.page.goto('/projects/9/timeline');
+  await gate.sees('There is no project 9.');
+  await gate.audit('missing');
+}));
+
+test('a link works once, leads to no other site, and logging out ends the session', () => gate.expecting(/401|WebSocket/, async () => {
+  const [first, second] = [await gate.newPage(), await gate.newPage()];
+  const link = gate.cli('open').url.replace('#', `?next=//127.0.0.1:${gate.port}/connect#`);
+  await first.goto(link);
+  await first.waitForURL('/');
+  await second.goto(link);
+  await second.getByText('already used').waitFor();
+  await gate.audit('login', second);
+
+  await first.getByRole('button', { name: 'Log out' }).click();
+  await first.waitForURL('/login');
+  assert.equal((await first.goto(shop.page('timeline'))).status(), 401);
+  await first.getByRole('heading', { name: 'Log in to Gate' }).waitFor();
+}));
