@@ -4,7 +4,8 @@ import './lib/clock.js';
 import './lib/forms.js';
 import './lib/keys.js';
 import './lib/palette.js';
-import { on, one } from './lib/dom.js';
+import { call } from './lib/api.js';
+import { make, on, one } from './lib/dom.js';
 import { showError, toast } from './lib/feedback.js';
 import { navigate } from './lib/live.js';
 
@@ -28,6 +29,14 @@ on('click', 'a[data-swap]', (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   navigate(link.getAttribute('href') ?? '');
+});
+
+// Listing models may start the provider's program, so it waits until someone wants one.
+on('focusin', '[data-models-of]', async (field) => {
+  const chosen = new FormData(field.closest('form') ?? undefined).get('providerKind');
+  const kind = chosen || field.dataset.modelsOf;
+  const { models = [] } = kind ? await call('provider_models', { kind }).catch(() => ({})) : {};
+  one('#models').replaceChildren(...models.map((/** @type {{id: string}} */ { id }) => make('option', { value: id })));
 });
 
 /** @param {HTMLElement} form @param {Event} event */

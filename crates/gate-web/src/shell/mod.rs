@@ -71,6 +71,7 @@ pub fn around(visit: &Visit, section: &Section, page: &Page) -> Result<Markup> {
                 }
             }
         }))
+        datalist #models {}
         div #toasts role="status" {}
     };
     Ok(document(&title, head, body))

@@ -104,7 +104,7 @@ fn rail(runs: &[RunView]) -> Markup {
                             data-confirm="The agent is stopped. Its worktree stays, so the run can be resumed." {
                             (Icon::Stop)
                         }
-                        p.truncate data-last-line { (run.output.lines().last().unwrap_or(&run.summary)) }
+                        p.truncate data-last-line { (ui::plain(run.output.lines().last().unwrap_or(&run.summary))) }
                     }
                 }
             }

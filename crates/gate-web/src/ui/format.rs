@@ -69,16 +69,7 @@ pub fn prose(text: &str) -> Markup {
     }
 }
 
-pub fn provider_name(kind: &str) -> &str {
-    match kind {
-        "acp" => "ACP agent",
-        "claude" => "Claude Code",
-        "codex" => "Codex",
-        "command" => "Custom command",
-        "copilot" => "Copilot",
-        "cursor" => "Cursor",
-        "gemini" => "Gemini",
-        "opencode" => "OpenCode",
-        other => other,
-    }
+/// A program's output, without its colour codes.
+pub fn plain(output: &str) -> String {
+    anstream::adapter::strip_str(output).to_string()
 }

@@ -2,15 +2,17 @@
 
 mod format;
 mod icon;
+mod markdown;
+mod provider;
 mod status;
 
 use gate_schema::Problem;
 use maud::{Markup, Render, html};
 
-pub use format::{
-    ago, change, commit, cost, count, duration, elapsed, number, prose, provider_name,
-};
+pub use format::{ago, change, commit, cost, count, duration, elapsed, number, plain, prose};
 pub use icon::Icon;
+pub use markdown::markdown;
+pub use provider::{model_input, provider_name, provider_options};
 pub use status::{Shape, Status, Tone, status, status_icon};
 
 pub fn badge(tone: Tone, label: impl Render) -> Markup {
