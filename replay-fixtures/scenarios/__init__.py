@@ -9,6 +9,7 @@ from . import (
     issues,
     planning,
     remote,
+    sessions,
     steps,
 )
 
@@ -20,4 +21,5 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "issues": issues.issues,
     "planning": planning.planning,
     "remote": remote.remote,
+    "sessions": sessions.sessions,
 }

@@ -79,5 +79,7 @@ macro_rules! ids {
 ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId, FeatureId, PlanId);
 // Counted from 1 within a project.
 ids!(u64, derive(Clone, Copy): IssueId, NoteId, TagId);
+ids!(Uuid, derive(Clone, Copy): SessionId);
+ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId);
 // Chosen by whoever writes the timeline, and unique within a project.
 ids!(String, derive(Clone): NodeId, EdgeId, GateId);

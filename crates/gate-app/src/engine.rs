@@ -29,6 +29,7 @@ pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_inbox::InboxProjection,
     &gate_projection_mirror::MirrorProjection,
     &gate_projection_remote::RemoteProjection,
+    &gate_projection_sessions::SessionsProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 

@@ -16,6 +16,7 @@ pub mod planning;
 pub mod project;
 pub mod run;
 pub mod schedule;
+pub mod sessions;
 pub mod start;
 mod state;
 pub mod tokens;

@@ -13,6 +13,7 @@ mod project;
 mod remote;
 mod review;
 mod run;
+mod sessions;
 mod timeline;
 
 pub use command::*;
@@ -25,6 +26,7 @@ pub use project::*;
 pub use remote::*;
 pub use review::*;
 pub use run::*;
+pub use sessions::*;
 pub use timeline::*;
 
 /// Declares the events, and the JSON Schema of each.
@@ -119,6 +121,9 @@ gate_events! {
     GitHistoryObserved = "git.history.observed" v 1,
     PullRequestsObserved = "remote.prs.observed" v 1,
     RemoteIssuesObserved = "remote.issues.observed" v 1,
+    LoginLinkIssued = "browser.link.issued" v 1,
+    SessionOpened = "browser.session.opened" v 1,
+    SessionClosed = "browser.session.closed" v 1,
 }
 
 /// Marks events that name no blob.

@@ -45,6 +45,9 @@ impl Subject {
             | Event::GitHistoryObserved(_)
             | Event::PullRequestsObserved(_)
             | Event::RemoteIssuesObserved(_)
+            | Event::LoginLinkIssued(_)
+            | Event::SessionOpened(_)
+            | Event::SessionClosed(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

@@ -7,6 +7,7 @@ pub mod projects;
 pub mod providers;
 pub mod review;
 pub mod runs;
+pub mod sessions;
 pub mod steps;
 pub mod timeline;
 pub mod tokens;
@@ -30,6 +31,7 @@ pub(crate) fn all() -> Vec<Operation> {
         inbox::operations,
         crate::planning::operations,
         crate::remote::operations,
+        sessions::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -15,6 +15,7 @@ pub mod issue;
 mod lookup;
 pub mod memory;
 pub mod note;
+pub mod open;
 pub mod plan;
 pub mod plans;
 pub mod policy;

@@ -12,4 +12,5 @@ mod planning;
 mod remote;
 mod search;
 mod support;
+mod web;
 mod writers;

@@ -3,6 +3,7 @@
 mod issues;
 mod planning;
 mod remote;
+mod sessions;
 mod steps;
 
 use gate_domain::State;
@@ -222,6 +223,9 @@ impl Narrator<'_> {
             Event::GitHistoryObserved(e) => self.git_history_observed(e),
             Event::PullRequestsObserved(e) => self.pull_requests_observed(e),
             Event::RemoteIssuesObserved(e) => self.remote_issues_observed(e),
+            Event::LoginLinkIssued(e) => self.login_link_issued(e),
+            Event::SessionOpened(e) => self.session_opened(e),
+            Event::SessionClosed(e) => self.session_closed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

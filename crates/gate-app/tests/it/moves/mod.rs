@@ -4,6 +4,7 @@ mod issues;
 mod memory;
 mod planning;
 mod remote;
+mod sessions;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -45,6 +46,7 @@ const TOURS: &[fn(&mut Game)] = &[
     issues::tour,
     planning::tour,
     remote::tour,
+    sessions::tour,
 ];
 
 #[derive(Clone, Copy, Debug)]
