@@ -77,9 +77,8 @@ macro_rules! ids {
 }
 
 ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId, FeatureId, PlanId);
+ids!(Uuid, derive(Clone, Copy): SessionId);
 // Counted from 1 within a project.
 ids!(u64, derive(Clone, Copy): IssueId, NoteId, TagId);
-ids!(Uuid, derive(Clone, Copy): SessionId);
-ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId);
 // Chosen by whoever writes the timeline, and unique within a project.
 ids!(String, derive(Clone): NodeId, EdgeId, GateId);

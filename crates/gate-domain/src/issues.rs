@@ -11,10 +11,13 @@ use serde::Deserialize;
 
 use crate::State;
 
+const MAX_TITLE: usize = 500;
+const MAX_BODY: usize = 20_000;
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct NewIssue {
-    pub title: Text<1, 500>,
-    pub body: Option<Text<0, 20_000>>,
+    pub title: Text<1, MAX_TITLE>,
+    pub body: Option<Text<0, MAX_BODY>>,
     /// Naming a failed run's branch takes that run out of the inbox.
     pub branch: Option<Text<0, 250>>,
     pub kind: Option<IssueKind>,
@@ -31,7 +34,33 @@ pub fn create(state: State, new: NewIssue) -> Result<IssueCreated> {
     })
 }
 
-pub fn next_id(state: State) -> Result<IssueId> {
+/// A remote issue as a local one, cut to its limits. GitHub's default labels give its kind.
+pub fn copy(
+    state: State,
+    title: &str,
+    body: &str,
+    labels: &[String],
+    url: String,
+) -> Result<IssueCreated> {
+    let kind = labels.iter().find_map(|label| match label.to_lowercase().as_str() {
+        "enhancement" => Some(IssueKind::Feature),
+        label => IssueKind::from_word(label),
+    });
+    let cut = |text: &str, limit| {
+        text.trim().chars().filter(|it| !matches!(it, '\0' | '\r')).take(limit).collect()
+    };
+    let (title, body) = (cut(title, MAX_TITLE), cut(body, MAX_BODY));
+    Ok(IssueCreated {
+        issue_id: next_id(state)?,
+        title,
+        body,
+        branch: None,
+        kind,
+        remote_url: Some(url),
+    })
+}
+
+fn next_id(state: State) -> Result<IssueId> {
     Ok(IssueId(state.issues().counts()?.issues + 1))
 }
 

@@ -75,8 +75,12 @@ impl Options {
             eprintln!("This is a debug build. Add --release for figures that mean something.");
         }
         println!("{}", Row::HEADER);
-        let parts: [(_, fn(&Self) -> _); _] =
-            [("commands", commands::rows), ("scale", scale::rows), ("processes", processes::rows), ("issues", issues::rows)];
+        let parts: [(_, fn(&Self) -> _); _] = [
+            ("commands", commands::rows),
+            ("scale", scale::rows),
+            ("processes", processes::rows),
+            ("issues", issues::rows),
+        ];
         for (name, measure) in parts {
             if self.parts.is_empty() || self.parts.iter().any(|part| part == name) {
                 measure(self)?.iter().for_each(|row| println!("{row}"));

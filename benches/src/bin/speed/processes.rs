@@ -11,7 +11,12 @@ use gate_benches::{Outcome, Row, Target, Unit, medians, peak_memory, percentile}
 use serde_json::{Value, json};
 use tungstenite::client::IntoClientRequest;
 
-use crate::{Options, program::{Backlog, Running}, store::Store, worker::reviewer};
+use crate::{
+    Options,
+    program::{Backlog, Running},
+    store::Store,
+    worker::reviewer,
+};
 
 const COMMITS: u64 = 500;
 
@@ -49,7 +54,11 @@ fn start_up(options: &Options, gate: &mut Command) -> Outcome<Vec<Row>> {
                 memory = memory.max(peak);
                 Ok(seconds)
             },
-            &mut || backlog.as_ref().map_or(Ok(f64::NAN), |it| Ok(initialize(&mut it.command(&["mcp", "start"]))?.0)),
+            &mut || {
+                backlog.as_ref().map_or(Ok(f64::NAN), |it| {
+                    Ok(initialize(&mut it.command(&["mcp", "start"]))?.0)
+                })
+            },
         ],
     )?;
     Ok(vec![

@@ -18,8 +18,17 @@ pub struct Backlog {
 
 impl Backlog {
     pub fn new(program: &Path) -> Outcome<Self> {
-        let backlog = Self { program: program.to_owned(), repository: TestRepo::with_files(&[("README.md", "# Shop\n")]) };
-        output(&mut backlog.command(&["init", "shop", "--defaults", "--integration-mode", "none"]))?;
+        let backlog = Self {
+            program: program.to_owned(),
+            repository: TestRepo::with_files(&[("README.md", "# Shop\n")]),
+        };
+        output(&mut backlog.command(&[
+            "init",
+            "shop",
+            "--defaults",
+            "--integration-mode",
+            "none",
+        ]))?;
         Ok(backlog)
     }
 

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::{
     Writer,
     catalogue::{Access, Both, Call, Method, Operation, Reply},
+    remote::views::RemoteIssueDetail,
     views::{Cursor, IssueView, NoteView, Page, Paging, View},
 };
 
@@ -36,6 +37,13 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::write("issue_create", "Record a bug, a wish or a task for later.", create)
             .tool_for(Access::Run)
             .route(Method::Post, ISSUES, 201),
+        Operation::write(
+            "issue_import",
+            "Copy one of GitHub's open issues, to plan it here. A second call gives the same copy.",
+            import,
+        )
+        .open_to(Access::Agent)
+        .route(Method::Post, "/projects/{projectId}/remote/issues/{number}/import", 201),
         Operation::write("issue_update", "Set an issue's status.", update)
             .tool_for(Access::Agent)
             .route(Method::Patch, ISSUE, 200),
@@ -102,6 +110,28 @@ fn create(call: &Call, new: NewIssue) -> Result<Reply<IssueView>> {
     let project = call.project()?;
     call.commit(|writer| {
         let created = writer.view(project, |view| issues::create(view.state, new))?;
+        record(call, writer, created)
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OfRemote {
+    number: Number,
+}
+
+fn import(call: &Call, of: OfRemote) -> Result<Reply<IssueView>> {
+    let project = call.project()?;
+    call.commit(|writer| {
+        let RemoteIssueDetail { issue, body } =
+            writer.view(project, |view| view.remote_issue(of.number.get()))?;
+        if let Some(id) =
+            writer.view(project, |view| Ok(view.state.issues().copied_from(&issue.html_url)?))?
+        {
+            return writer.view(project, |view| Ok(view.issue(view.state.issue(id)?)));
+        }
+        let created = writer.view(project, |view| {
+            issues::copy(view.state, &issue.title, &body, &issue.labels, issue.html_url.clone())
+        })?;
         record(call, writer, created)
     })
 }

@@ -1,5 +1,6 @@
 //! The operations, by subject. Each module declares its own, beside their inputs and outputs.
 
+pub mod dashboard;
 pub mod features;
 pub mod inbox;
 pub mod issues;
@@ -32,6 +33,7 @@ pub(crate) fn all() -> Vec<Operation> {
         crate::planning::operations,
         crate::remote::operations,
         sessions::operations,
+        dashboard::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -18,7 +18,7 @@ pub use issue::{FeatureView, IssueView, NoteView, TagView};
 pub use page::{Cursor, Page, Paging};
 pub use project::ProjectView;
 pub use review::{ApprovalView, EvidenceView, ReviewGateView};
-pub use run::{ActivityView, RunView, Shown};
+pub use run::{ActivityView, PullRequestLink, RunView, Shown};
 pub use status::{ProviderUsage, StatusView, StepStatus};
 pub use timeline::{DraftStatus, DraftView, EdgeView, GateView, NodeView, TimelineView};
 

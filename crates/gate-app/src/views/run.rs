@@ -59,10 +59,21 @@ pub struct RunView {
     pub warnings: Vec<Warning>,
     pub error: Option<Problem>,
     pub worktree_removed: bool,
+    /// The open pull request from its branch, as of the last sync with GitHub.
+    pub pull_request: Option<PullRequestLink>,
     /// The transcript as text. In a list, only its end.
     pub output: String,
     pub started_at: Timestamp,
     pub finished_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PullRequestLink {
+    pub number: u64,
+    pub title: String,
+    pub draft: bool,
+    pub html_url: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +94,13 @@ impl View<'_> {
         let node = self.state.node(&run.started.node_id)?.node;
         let (output, summary) = (self.output(&run, shown)?, summary(&run));
         let started = run.started;
+        let pull = gate_projection_remote::pull_request_from(self.state.0, &started.branch)?;
+        let pull_request = pull.map(|it| PullRequestLink {
+            number: it.number,
+            title: it.title,
+            draft: it.draft,
+            html_url: it.html_url,
+        });
         Ok(RunView {
             id: started.run_id,
             project_id: self.project,
@@ -107,6 +125,7 @@ impl View<'_> {
             warnings: run.warnings,
             error: run.problem,
             worktree_removed: run.worktree_removed,
+            pull_request,
             output,
             started_at: run.started_at,
             finished_at: run.finished_at,

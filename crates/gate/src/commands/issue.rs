@@ -47,6 +47,12 @@ enum Action {
         #[arg(long)]
         branch: Option<String>,
     },
+    /// Copy an issue that `gate sync` found on GitHub
+    Import {
+        /// Its number there
+        #[arg(value_parser = number)]
+        number: IssueId,
+    },
     /// Show an issue
     Show {
         #[arg(value_parser = number)]
@@ -94,6 +100,9 @@ impl Issue {
                     "issue_create",
                     json!({ "title": title, "body": body, "kind": kind, "branch": branch }),
                 )
+            }
+            Action::Import { number } => {
+                changed(context, "issue_import", json!({ "number": number }))
             }
             Action::Show { id } => context
                 .call("issue_get", json!({ "issueId": id }))

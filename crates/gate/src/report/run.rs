@@ -86,6 +86,13 @@ pub fn outcome(run: &RunView, failed_checks: &[String]) -> Vec<Line> {
         }
         None => lines.push(spans!["  ", &run.summary]),
     }
+    lines.extend(run.pull_request.iter().map(|pull| {
+        spans![
+            "  ",
+            format!("Its branch has pull request #{}: ", pull.number),
+            cyan(&pull.html_url)
+        ]
+    }));
     lines.extend(run.warnings.iter().map(|each| spans!["  ", warning(&each.message)]));
     lines
 }

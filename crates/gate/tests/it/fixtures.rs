@@ -24,7 +24,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
 /// Each holds one store, and an export of each of its chains.
 fn recordings() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../replay-fixtures");
-    let found: Vec<_> = entries(&root).filter(|path| path.is_dir()).collect();
+    let found: Vec<_> = entries(&root).filter(|path| path.join("gate.db.gz").is_file()).collect();
     assert!(!found.is_empty());
     found
 }

@@ -5,6 +5,7 @@
 mod audit;
 mod cli;
 mod context;
+mod contract;
 mod fixtures;
 mod memory;
 mod overnight;

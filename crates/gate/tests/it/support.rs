@@ -136,7 +136,12 @@ impl World {
 
     /// Starts `gate serve` on a free loopback port.
     pub fn serve(&self) -> Server {
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, variables: &[(&str, &str)]) -> Server {
         let mut command = self.command(&["serve", "--port", "0", "--json"]);
+        command.envs(variables.iter().copied());
         command.env("GATE_REVIEWER_TOKEN", TOKEN).env("LOG_LEVEL", "warn").stdout(Stdio::piped());
         let mut server = Server { process: command.spawn().unwrap(), url: String::new() };
         let mut first = String::new();

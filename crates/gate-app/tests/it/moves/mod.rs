@@ -41,13 +41,8 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[
-    memory::tour,
-    issues::tour,
-    planning::tour,
-    remote::tour,
-    sessions::tour,
-];
+const TOURS: &[fn(&mut Game)] =
+    &[memory::tour, issues::tour, planning::tour, remote::tour, sessions::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);

@@ -75,6 +75,7 @@ fn a_killed_supervisor_leaves_an_interrupted_run_that_resumes_and_no_orphan() {
     world.reaches_running(&run);
     kill_supervisor(&run);
     assert_eq!(world.ended(&run)["status"], "interrupted");
+    assert_eq!(world.json(&["inbox"])["counts"], json!({ "run_interrupted": 1 }));
     assert!(!is_alive(&child));
     assert_eq!(world.step("A")["status"], "blocked");
 

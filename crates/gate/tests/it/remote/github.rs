@@ -191,3 +191,29 @@ fn terminal_escapes_stay_plain_text() {
         assert!(!said.contains(['\x07', '\r', '\u{202e}']), "{said:?}");
     }
 }
+
+#[test]
+fn a_run_shows_its_pull_request_and_a_remote_issue_is_copied_once_and_planned() {
+    let linked = Linked::with_issues(0);
+    let world = &linked.world;
+    world
+        .call("timeline_replace_draft", json!({ "graph": crate::support::graph(&["A"], &[]) }))
+        .ok();
+    let run = world.json(&["run", "A"]);
+    let mut remote = issue(7, "Totals are off");
+    (remote["body"], remote["labels"]) =
+        (json!("By a cent.\r\nAlways."), json!([{ "name": "Enhancement" }]));
+    linked.fake.put(remote);
+    linked.fake.put(pull_request(8, "A mend", run["branch"].as_str().unwrap()));
+    world.anonymous(&["issue", "import", "7"]).refused("NOT_FOUND").says("gate sync");
+    linked.sync().ok();
+    world.anonymous(&["logs", "A"]).ok().says("pull request #8");
+
+    let copy = world.json(&["issue", "import", "7"]);
+    assert_eq!((&copy["id"], &copy["kind"]), (&json!(1), &json!("feature")));
+    assert_eq!(world.json(&["issue", "import", "#7"]), copy);
+    assert_eq!(
+        world.json(&["issue", "plan", "1"])["goal"],
+        "Totals are off\n\nBy a cent.\nAlways."
+    );
+}
