@@ -148,6 +148,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
         let hint = context.step.get().map_or(error.hint.clone(), |key| report::hint(&error, key));
         out::fail(&error.hint(hint), json)
     });
+    context.write_mirrors();
     out::lost().map_or(code, |error| {
         let lost = Error::internal(format!("The output could not be written: {error}."));
         out::fail(

@@ -208,6 +208,16 @@ impl Context {
             .map_err(Error::internal)
     }
 
+    /// Ends a command that opened the store. It warns only of the project that the command was about.
+    pub fn write_mirrors(&self) {
+        let own = self.named_project.or(self.project.get().copied());
+        for (project, error) in self.engine.get().map(Engine::write_mirrors).unwrap_or_default() {
+            if own == Some(project) {
+                out::note(&[crate::report::warning(&format!("{} {}", error.message, error.hint))]);
+            }
+        }
+    }
+
     /// Prints `value` as JSON under `--json`, and through `for_people` otherwise.
     pub fn show<T: Serialize>(&self, value: &T, for_people: impl FnOnce(&T)) {
         if self.json { out::json(value) } else { for_people(value) }

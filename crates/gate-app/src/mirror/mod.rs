@@ -109,7 +109,7 @@ impl Engine {
     }
 
     /// Has git ignore the mirror. Only a project's first connection does this, so a person can undo it.
-    pub fn ignore_mirror(&self, repository: &Repository) {
+    pub(crate) fn ignore_mirror(&self, repository: &Repository) {
         if let Err(error) =
             repository.ignores(&format!("{FOLDER}/")).explain().and_then(|ignored| match ignored {
                 true => Ok(()),

@@ -179,7 +179,8 @@ fn connect(call: &Call, input: ConnectInput) -> Result<Reply<ProjectView>> {
     };
     let created = project::connect(&call.caller.actor, command)?;
     super::providers::config(&created.provider_config)?;
-    call.commit(|writer| {
+    let mut is_new = false;
+    let reply = call.commit(|writer| {
         let known = writer.installation(|installation| Ok(installation.registrations()?))?;
         if let Some(known) = known.iter().rfind(|each| each.repo_path == created.repo_path) {
             return writer.view(known.project_id, |view| view.project_view());
@@ -190,8 +191,13 @@ fn connect(call: &Call, input: ConnectInput) -> Result<Reply<ProjectView>> {
         writer.decide(project_id, |_, _| Ok(vec![created.into()]))?;
         let registered = ProjectRegistered { project_id, chain, repo_path, imported_through: None };
         writer.decide_installation(|_, _| Ok(vec![registered.into()]))?;
+        is_new = true;
         writer.view(project_id, |view| view.project_view())
-    })
+    })?;
+    if is_new {
+        call.engine.ignore_mirror(&repository);
+    }
+    Ok(reply)
 }
 
 fn update_policy(call: &Call, Both(branches, settings): PolicyPatch) -> Result<Reply<ProjectView>> {

@@ -8,8 +8,8 @@ use crate::support::graph;
 
 pub fn travel(client: &mut Client) {
     projects(client);
-    let run = steps(client);
     memory(client);
+    let run = steps(client);
     planning(client);
     records(client, &run);
 }

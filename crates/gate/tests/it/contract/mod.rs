@@ -29,13 +29,17 @@ fn holds_through(front: Front) {
         .collect();
     assert_eq!(missed, [""; 0], "the journey must make every call");
     refusals::meet(&mut client);
+    let mut broken = Vec::new();
     for call in Call::all().filter(|call| call.is_tool || front == Front::Http) {
-        call.limits.split_whitespace().for_each(|limit| try_limit(&mut client, &call, limit));
+        for limit in call.limits.split_whitespace() {
+            broken.extend(try_limit(&mut client, &call, limit));
+        }
     }
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
 }
 
-/// At a bound, a call may still be refused for what it asks, but not for that field's size.
-fn try_limit(client: &mut Client, call: &Call, limit: &str) {
+/// Gives what went otherwise. At a bound, a call may still be refused for what it asks, but not for that field's size.
+fn try_limit(client: &mut Client, call: &Call, limit: &str) -> Vec<String> {
     let (field, range) = limit.split_at(limit.find(['"', '#', '[']).unwrap());
     let (least, most) = range[1..]
         .trim_end_matches(']')
@@ -59,6 +63,7 @@ fn try_limit(client: &mut Client, call: &Call, limit: &str) {
         (below, !is_clamped),
         (most.map(|most| most + 1), !is_clamped),
     ];
+    let mut broken = Vec::new();
     for (size, is_past) in sizes {
         let Some(size) = size else { continue };
         let mut input = client.inputs[call.name].clone();
@@ -70,8 +75,12 @@ fn try_limit(client: &mut Client, call: &Call, limit: &str) {
             .any(|words| message.contains(words));
         let is_refused =
             refusal["code"] == "VALIDATION_FAILED" && message.starts_with(field) && is_about_size;
-        assert_eq!(is_refused, is_past, "{} with {field} at {size}: {refusal}", call.name);
+        broken.extend(
+            (is_refused != is_past)
+                .then(|| format!("{} with {field} at {size}: {message:.200}", call.name)),
+        );
     }
+    broken
 }
 
 struct Call {

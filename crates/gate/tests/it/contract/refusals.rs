@@ -107,7 +107,8 @@ fn states(client: &mut Client) {
         422,
         "VALIDATION_FAILED",
     );
-    let apart = json!({ "fromNodeId": "ring", "toNodeId": "total", "maxHops": 1 });
+    let apart =
+        json!({ "fromNodeId": "memory:1:repository:root", "toNodeId": "total", "maxHops": 1 });
     client.refused("memory_path", apart, 404, "MEMORY_PATH_NOT_FOUND");
     client.refused(
         "project_inspect",

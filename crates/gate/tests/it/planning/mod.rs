@@ -2,6 +2,7 @@
 
 mod inbox;
 mod issues;
+mod mirror;
 mod plans;
 mod skill;
 
