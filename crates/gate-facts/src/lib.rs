@@ -121,6 +121,11 @@ pub struct Use {
     pub line: u32,
 }
 
+impl Use {
+    /// Stands for an attribute that makes a Rust function a test, or a module one of tests.
+    pub const TEST: &str = "#[test]";
+}
+
 /// The position in which a name stands. Some languages keep a namespace for each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
@@ -141,6 +146,17 @@ impl FileFacts {
     /// If the id comes from other facts.
     pub fn import(&self, id: ImportId) -> &Import {
         &self.imports[id.0 as usize]
+    }
+
+    /// Whether it holds tests, whatever its path says.
+    pub fn has_tests(&self) -> bool {
+        self.uses.iter().any(|used| used.name.path == Use::TEST)
+    }
+
+    /// Java's `@Override` annotations, each within its method.
+    pub fn overrides(&self) -> impl Iterator<Item = &Use> {
+        let uses = if self.language == Language::Java { &self.uses[..] } else { &[] };
+        uses.iter().filter(|used| used.name.path == "Override")
     }
 
     /// The symbol, then each symbol around it.

@@ -12,6 +12,7 @@ mod select;
 pub use classify::FileClass;
 pub use extract::{EXTRACTOR_VERSION, extract};
 pub use resolve::{
-    Change, ImportEdge, Interface, RESOLVER_VERSION, Reference, Resolution, Resolver, Source, Stale,
+    Change, ImportEdge, Interface, Probe, RESOLVER_VERSION, Reference, Resolution, Resolver,
+    Source, Stale,
 };
 pub use select::{IGNORE_FILE, IgnoreError, MAX_FILE_BYTES, Selector, Skip};

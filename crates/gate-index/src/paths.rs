@@ -23,6 +23,10 @@ pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
 }
 
+pub(crate) fn is_below(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
 pub(crate) fn join(folder: &str, name: &str) -> String {
     let separator = if folder.is_empty() || name.is_empty() { "" } else { "/" };
     [folder, separator, name].concat()

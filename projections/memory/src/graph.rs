@@ -133,6 +133,14 @@ impl Graph {
         Ok(edges)
     }
 
+    /// The imports and references that start anywhere in a file, by the path of their targets.
+    pub fn edges_from(&self, file: FileId) -> Result<Vec<Edge>> {
+        let links = self.db.rows(LINKS_FROM, [file], |row| {
+            Ok(decoded::<Link>(row, 2)?.edges(file, row.get(1)?))
+        })?;
+        Ok(links.into_iter().flatten().collect())
+    }
+
     pub fn edge(&self, source: &NodeKey, target: &NodeKey, of: EdgeType) -> Result<Edge> {
         if of == EdgeType::Contains {
             let (source, target) = (source.clone(), target.clone());

@@ -5,6 +5,7 @@
 //! No answer depends on the order in which files were indexed.
 
 mod communities;
+mod dependents;
 mod graph;
 mod links;
 mod model;
@@ -15,10 +16,11 @@ mod storage;
 mod topology;
 
 pub use communities::{Communities, Community};
+pub use dependents::Dependent;
 pub use graph::Graph;
 pub use model::{
     Counts, Edge, EdgeType, Evidence, File, FileId, Node, NodeKey, NodeType, Revision, Symbol,
 };
 pub use projection::MemoryProjection;
 pub use storage::{GraphError, Result};
-pub use topology::{Degree, Dependent, Topology};
+pub use topology::{Degree, Topology};

@@ -59,7 +59,7 @@ pub enum NodeKey {
 
 impl NodeKey {
     /// The symbol, or the file itself if there is none.
-    pub(crate) fn within(file: FileId, symbol: Option<SymbolId>) -> Self {
+    pub fn within(file: FileId, symbol: Option<SymbolId>) -> Self {
         symbol.map_or(Self::File(file), |symbol| Self::Symbol(file, symbol))
     }
 

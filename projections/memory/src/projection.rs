@@ -15,7 +15,7 @@ use crate::{
     storage::{self, CURSOR, REVISION, Sql},
 };
 
-const STORAGE_VERSION: u32 = 1;
+const STORAGE_VERSION: u32 = 2;
 
 pub struct MemoryProjection {
     folder: PathBuf,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use gate_facts::FileFacts;
-use gate_index::{Change, Interface, Stale};
+use gate_index::{Change, Interface};
 use gate_log::{Blobs, Log};
 use gate_log_core::encode;
 use gate_schema::{Event, Hash, events::IndexedFile};
@@ -24,6 +24,7 @@ const FILES_AT_ONCE: usize = 1024;
 struct Outline {
     interface: Option<Interface>,
     symbols: Vec<Symbol>,
+    has_tests: bool,
 }
 
 /// A file as the graph had it.
@@ -46,7 +47,7 @@ pub fn publish(db: &Connection, log: &Log<Event>) -> Result<(Counts, Hash)> {
         }
     }
     let catalogue = Catalogue::read(db)?;
-    resolve::update(db, log, &catalogue, &Stale::after(changes))?;
+    resolve::update(db, log, &catalogue, &changes)?;
     let numbers =
         db.rows("SELECT id FROM files ORDER BY path", [], |row| Ok(row.get::<_, FileId>(0)?))?;
     Ok((count(db, &catalogue)?, Hash::of(&encode(&numbers)?)))
@@ -55,7 +56,11 @@ pub fn publish(db: &Connection, log: &Log<Event>) -> Result<(Counts, Hash)> {
 fn outline(log: &Log<Event>, file: Option<&IndexedFile>) -> Result<Outline> {
     let Some(blob) = file.and_then(|file| file.facts) else { return Ok(Outline::default()) };
     let facts = FileFacts::decode(&log.get(blob)?)?;
-    Ok(Outline { interface: Some(Interface::of(&facts)), symbols: Symbol::all_of(&facts) })
+    Ok(Outline {
+        interface: Some(Interface::of(&facts)),
+        symbols: Symbol::all_of(&facts),
+        has_tests: facts.has_tests(),
+    })
 }
 
 fn replace<'a>(
@@ -87,13 +92,13 @@ fn replace<'a>(
 }
 
 fn write(db: &Connection, file: &IndexedFile, outline: &Outline, before: &[Symbol]) -> Result<()> {
-    let Outline { interface, symbols } = outline;
+    let Outline { interface, symbols, has_tests } = outline;
     let (facts, interface) = (file.facts.map(|blob| blob.0.0), interface.map(|it| it.0));
     let (size, count) = (file.size.cast_signed(), symbols.len() as u32);
     db.run(
-        "INSERT INTO files (path, size, sha256, text, facts, interface, symbols) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-         ON CONFLICT (path) DO UPDATE SET (size, sha256, text, facts, interface, symbols) = (?2, ?3, ?4, ?5, ?6, ?7)",
-        (&file.path, size, file.sha256.0, file.text.0.0, facts, interface, count),
+        "INSERT INTO files (path, size, sha256, text, facts, interface, symbols, has_tests) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+         ON CONFLICT (path) DO UPDATE SET (size, sha256, text, facts, interface, symbols, has_tests) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+        (&file.path, size, file.sha256.0, file.text.0.0, facts, interface, count, has_tests),
     )?;
     let mut id = db.prepare_cached("SELECT id FROM files WHERE path = ?")?;
     let id: FileId = id.query_row([&file.path], |row| row.get(0))?;
@@ -107,6 +112,7 @@ fn remove(db: &Connection, file: &Before) -> Result<()> {
     db.run("DELETE FROM files WHERE id = ?", [file.id])?;
     db.run("DELETE FROM outlines WHERE file = ?", [file.id])?;
     db.run("DELETE FROM reads WHERE file = ?", [file.id])?;
+    db.run("DELETE FROM probes WHERE file = ?", [file.id])?;
     db.run("DELETE FROM links WHERE source = ?", [file.id])?;
     rename(db, file.id, &file.symbols, &[])
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use gate_facts::FileFacts;
-use gate_index::{Resolution, Resolver, Source, Stale};
+use gate_index::{Change, Probe, Resolution, Resolver, Source, Stale};
 use gate_log::{Blobs, Log};
 use gate_log_core::encode;
 use gate_schema::{BlobHash, Event, Hash};
@@ -85,17 +85,22 @@ pub fn update(
     db: &Connection,
     log: &Log<Event>,
     catalogue: &Arc<Catalogue>,
-    stale: &Stale,
+    changes: &[Change],
 ) -> Result<()> {
-    let readers = readers(db, catalogue, stale)?;
+    let failure = Mutex::new(None);
+    let stored = Arc::new(Stored { catalogue: Arc::clone(catalogue), log: log.clone(), failure });
+    let new_resolver = || Resolver::new(catalogue.0.keys().cloned(), stored.clone());
+    let first = new_resolver();
+    let stale = Stale::after(changes, &first);
+    stored.failure().take().map_or(Ok(()), Err)?;
+    let mut reached = readers(db, catalogue, &stale)?;
+    reached.extend(askers(db, &stale)?);
     let mut files: Vec<_> = catalogue.0.iter().filter(|(_, file)| file.facts.is_some()).collect();
-    files.retain(|(path, file)| readers.contains(&file.id) || stale.includes(path, &[]));
+    files.retain(|(path, file)| reached.contains(&file.id) || stale.includes(path, &[], &[]));
     // Neighbours read the same facts.
     files.sort_unstable_by_key(|&(path, _)| path);
-    let (catalogue, failure) = (Arc::clone(catalogue), Mutex::new(None));
-    let stored = Arc::new(Stored { catalogue, log: log.clone(), failure });
-    for files in files.chunks(FILES_PER_RESOLVER) {
-        let resolver = Resolver::new(stored.catalogue.0.keys().cloned(), stored.clone());
+    let resolvers = std::iter::once(first).chain(std::iter::repeat_with(new_resolver));
+    for (files, resolver) in files.chunks(FILES_PER_RESOLVER).zip(resolvers) {
         let resolved = (files.par_iter())
             .map(|(path, _)| Resolved::new(&stored.catalogue, resolver.resolve(path)))
             .collect::<Result<Vec<_>>>()?;
@@ -123,10 +128,25 @@ fn readers(db: &Connection, catalogue: &Catalogue, stale: &Stale) -> Result<Hash
     Ok(readers.into_iter().flatten().collect())
 }
 
+/// The files whose edges were decided by there being, or not being, a file that came or went.
+fn askers(db: &Connection, stale: &Stale) -> Result<Vec<FileId>> {
+    let changed = stale.changed_probes();
+    if changed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let askers = db.rows("SELECT file, probes FROM probes", [], |row| {
+        let (probes, _) = row.get_ref(1)?.as_blob().map_err(rusqlite::Error::from)?.as_chunks();
+        let asked = probes.iter().any(|&it| changed.contains(&Probe(u32::from_le_bytes(it))));
+        Ok(asked.then_some(row.get::<_, FileId>(0)?))
+    })?;
+    Ok(askers.into_iter().flatten().collect())
+}
+
 /// One file's rows.
 struct Resolved {
     links: Vec<(FileId, Vec<u8>)>,
     reads: Vec<u8>,
+    probes: Vec<u8>,
     edges: u32,
     /// Saves writing the same rows again.
     digest: Hash,
@@ -147,15 +167,17 @@ impl Resolved {
         }
         let reads = resolution.reads.iter().map(|path| catalogue.id(path));
         let reads = encode(&reads.collect::<Result<Vec<_>>>()?)?;
-        let digest = Hash::of(&encode(&(&links, &reads))?);
+        let probes: Vec<_> = resolution.probes.iter().flat_map(|it| it.0.to_le_bytes()).collect();
+        let digest = Hash::of(&encode(&(&links, &reads, &probes))?);
         let links = links.into_iter().map(|(target, link)| Ok((target, encode(&link)?)));
-        Ok(Self { links: links.collect::<Result<_>>()?, reads, edges, digest })
+        Ok(Self { links: links.collect::<Result<_>>()?, reads, probes, edges, digest })
     }
 
     fn write(self, db: &Connection, file: FileId) -> Result<()> {
         let sql = "UPDATE files SET edges = ?, links_digest = ? WHERE id = ?";
         db.run(sql, (self.edges, self.digest.0, file))?;
         db.run("REPLACE INTO reads VALUES (?, ?)", (file, self.reads))?;
+        db.run("REPLACE INTO probes VALUES (?, ?)", (file, self.probes))?;
         db.run("DELETE FROM links WHERE source = ?", [file])?;
         let mut links = self.links.into_iter();
         links.try_for_each(|(to, link)| {

@@ -21,12 +21,15 @@ const SCHEMA: &str = "
     CREATE TABLE files (
         id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
         sha256 BLOB NOT NULL, text BLOB NOT NULL, facts BLOB, interface BLOB,
-        symbols INTEGER NOT NULL, edges INTEGER NOT NULL DEFAULT 0, links_digest BLOB
+        symbols INTEGER NOT NULL, has_tests INTEGER NOT NULL,
+        edges INTEGER NOT NULL DEFAULT 0, links_digest BLOB
     );
     CREATE TABLE outlines (file INTEGER PRIMARY KEY, parents BLOB NOT NULL, symbols BLOB NOT NULL);
     CREATE TABLE names (name TEXT, file INTEGER, PRIMARY KEY (name, file)) WITHOUT ROWID;
     -- The files whose facts decided a file's edges.
     CREATE TABLE reads (file INTEGER PRIMARY KEY, files BLOB NOT NULL);
+    -- What a file's edges asked about which files there are, four bytes a question.
+    CREATE TABLE probes (file INTEGER PRIMARY KEY, probes BLOB NOT NULL);
     CREATE TABLE links (
         source INTEGER, target INTEGER, link BLOB NOT NULL, PRIMARY KEY (source, target)
     ) WITHOUT ROWID;

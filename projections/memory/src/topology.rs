@@ -1,11 +1,6 @@
 //! The shape of a whole revision, in memory.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet},
-    ops::Range,
-    sync::Arc,
-};
+use std::{cmp::Reverse, collections::HashMap, ops::Range, sync::Arc};
 
 use gate_facts::SymbolId;
 use gate_index::FileClass;
@@ -17,6 +12,7 @@ use petgraph::{
 
 use crate::{
     Edge, EdgeType, FileId, Graph, GraphError, NodeKey, Result,
+    dependents::preceded_by,
     model::{directories_of, parent_of},
     storage::{Link, Sql, decoded},
 };
@@ -26,15 +22,18 @@ use crate::{
 pub struct Topology {
     pub(crate) graph: DiGraph<NodeKey, EdgeType>,
     directories: HashMap<Arc<str>, NodeIndex>,
-    files: HashMap<FileId, Placed>,
+    pub(crate) files: HashMap<FileId, Placed>,
 }
 
-struct Placed {
+pub(crate) struct Placed {
     /// The file, then its symbols.
     nodes: Range<usize>,
-    is_test: bool,
+    pub is_test: bool,
+    pub has_tests: bool,
     /// Each file that imports or refers to it, with the first edge that does.
-    users: Vec<(FileId, EdgeIndex)>,
+    pub users: Vec<(FileId, EdgeIndex)>,
+    /// The files before which it is run, though they do not name it.
+    pub precedes: Vec<FileId>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,16 +43,6 @@ pub struct Degree {
     pub outgoing: u32,
 }
 
-/// A file that a change reaches.
-#[derive(Clone, Copy, Debug)]
-pub struct Dependent {
-    pub file: FileId,
-    pub is_test: bool,
-    /// 1 for a file that depends on a changed one directly.
-    pub hops: u32,
-    via: EdgeIndex,
-}
-
 impl Topology {
     pub fn read(from: &Graph) -> Result<Self> {
         let revision = *from.revision();
@@ -61,12 +50,20 @@ impl Topology {
             DiGraph::with_capacity(revision.counts.nodes as usize, revision.counts.edges as usize);
         let mut this = Self { graph, directories: HashMap::new(), files: HashMap::new() };
         this.add_directory("");
-        let sql = "SELECT id, path, parents FROM files JOIN outlines ON file = id ORDER BY path";
+        let sql = "SELECT id, path, parents, has_tests FROM files JOIN outlines ON file = id ORDER BY path";
         let files = from.db.rows(sql, [], |row| {
-            this.add_file(row.get(0)?, &row.get::<_, String>(1)?, decoded(row, 2)?)?;
-            Ok(row.get::<_, FileId>(0)?)
+            let (file, path): (FileId, String) = (row.get(0)?, row.get(1)?);
+            let nodes = this.add_file(file, &path, decoded(row, 2)?)?;
+            let (is_test, has_tests) = (FileClass::of_path(&path) == FileClass::Test, row.get(3)?);
+            let (users, precedes) = Default::default();
+            this.files.insert(file, Placed { nodes, is_test, has_tests, users, precedes });
+            Ok((file, path))
         })?;
-        for source in files {
+        for (file, path) in &files {
+            let precedes = preceded_by(path, &files);
+            this.files.entry(*file).and_modify(|placed| placed.precedes = precedes);
+        }
+        for (source, _) in files {
             let mut edges = Vec::new();
             from.db.rows("SELECT target, link FROM links WHERE source = ?", [source], |row| {
                 for edge in decoded::<Link>(row, 1)?.edges(source, row.get(0)?) {
@@ -102,40 +99,6 @@ impl Topology {
         let ends = [self.index(from)?, self.index(to)?];
         let Some(edges) = self.shortest(ends, types, max_hops) else { return Ok(None) };
         edges.into_iter().map(|edge| self.edge(graph, edge)).collect::<Result<_>>().map(Some)
-    }
-
-    /// Every other file that imports or refers to what changed, at any distance, nearest first. A
-    /// symbol stands for its whole file, and the files that name the symbol itself lead.
-    pub fn dependents(&self, changed: &[NodeKey]) -> Result<Vec<Dependent>> {
-        let mut seen: HashSet<_> = changed.iter().filter_map(NodeKey::file).collect();
-        let mut starts = changed.iter().map(|key| self.index(key)).collect::<Result<Vec<_>>>()?;
-        starts.sort_by_key(|&node| (matches!(self.graph[node], NodeKey::File(_)), node));
-        let direct = starts.iter().flat_map(|&node| {
-            let edges = self.graph.edges_directed(node, Incoming);
-            let edges = edges.filter(|edge| *edge.weight() != EdgeType::Contains);
-            let mut users: Vec<_> =
-                edges.filter_map(|it| Some((self.graph[it.source()].file()?, it.id()))).collect();
-            users.sort_unstable_by_key(|&(_, edge)| edge);
-            users
-        });
-        let users = |file: FileId| self.files[&file].users.iter().copied();
-        let changed_files = starts.iter().filter_map(|&node| self.graph[node].file());
-        let mut next: Vec<_> = direct.chain(changed_files.flat_map(users)).collect();
-        let (mut found, mut hops) = (Vec::new(), 1);
-        while !next.is_empty() {
-            let first = found.len();
-            for (file, via) in next.into_iter().filter(|&(file, _)| seen.insert(file)) {
-                found.push(Dependent { file, is_test: self.files[&file].is_test, hops, via });
-            }
-            next = found[first..].iter().flat_map(|dependent| users(dependent.file)).collect();
-            hops += 1;
-        }
-        Ok(found)
-    }
-
-    /// The edge by which a change reaches a dependent.
-    pub fn via(&self, graph: &Graph, dependent: &Dependent) -> Result<Edge> {
-        self.edge(graph, dependent.via)
     }
 
     /// The nodes that have edges, by degree and then by incoming edges.
@@ -213,12 +176,12 @@ impl Topology {
         edges
     }
 
-    fn edge(&self, graph: &Graph, edge: EdgeIndex) -> Result<Edge> {
+    pub(crate) fn edge(&self, graph: &Graph, edge: EdgeIndex) -> Result<Edge> {
         let (source, target) = self.graph.edge_endpoints(edge).ok_or(GraphError::Dangling)?;
         graph.edge(&self.graph[source], &self.graph[target], self.graph[edge])
     }
 
-    fn index(&self, key: &NodeKey) -> Result<NodeIndex> {
+    pub(crate) fn index(&self, key: &NodeKey) -> Result<NodeIndex> {
         let within = |file, at| self.files.get(file)?.nodes.clone().nth(at).map(NodeIndex::new);
         let found = match key {
             NodeKey::Directory(path) => self.directories.get(path).copied(),
@@ -237,7 +200,12 @@ impl Topology {
         self.directories.insert(path, node);
     }
 
-    fn add_file(&mut self, file: FileId, path: &str, parents: Vec<Option<SymbolId>>) -> Result<()> {
+    fn add_file(
+        &mut self,
+        file: FileId,
+        path: &str,
+        parents: Vec<Option<SymbolId>>,
+    ) -> Result<Range<usize>> {
         let new: Vec<_> =
             directories_of(path).take_while(|it| !self.directories.contains_key(*it)).collect();
         new.into_iter().rev().for_each(|directory| self.add_directory(directory));
@@ -251,11 +219,6 @@ impl Topology {
             let symbol = self.graph.add_node(NodeKey::Symbol(file, SymbolId(at)));
             self.graph.add_edge(NodeIndex::new(container), symbol, EdgeType::Contains);
         }
-        let is_test = FileClass::of_path(path) == FileClass::Test;
-        self.files.insert(
-            file,
-            Placed { nodes: node.index()..self.graph.node_count(), is_test, users: Vec::new() },
-        );
-        Ok(())
+        Ok(node.index()..self.graph.node_count())
     }
 }

@@ -12,7 +12,10 @@ use tantivy::{
     schema::{Field, IndexRecordOption, Value},
 };
 
-use crate::document::{self, Label};
+use crate::{
+    document::{self, Label},
+    terms,
+};
 
 /// A file's place in one [`SearchIndex`]. Nothing that is shown may depend on it.
 pub(crate) type Slot = usize;
@@ -128,24 +131,53 @@ impl SearchIndex {
     pub(crate) fn completions(&self, prefix: &str, limit: usize) -> Result<Vec<String>> {
         let mut found = BTreeSet::new();
         for field in [document::TEXT, document::FILE_NAME, document::FOLDERS] {
-            for (_, segment) in self.segments() {
-                let terms = segment.inverted_index(field)?;
-                let mut stream = terms.terms().range().gt(prefix).into_stream()?;
-                let mut taken = 0;
-                while taken < limit
-                    && stream.advance()
-                    && stream.key().starts_with(prefix.as_bytes())
-                {
-                    let mut postings = terms
-                        .read_postings_from_terminfo(stream.value(), IndexRecordOption::Basic)?;
-                    if segment.alive_bitset().is_none_or(|alive| postings.count(alive) > 0) {
-                        found.insert(String::from_utf8_lossy(stream.key()).into_owned());
-                        taken += 1;
-                    }
+            found.extend(self.live_terms(field, prefix, limit, |_| true)?);
+        }
+        Ok(found.into_iter().take(limit).collect())
+    }
+
+    /// The terms of the `limit` shortest names of symbols and files that have `piece` in them.
+    pub(crate) fn names_containing(&self, piece: &str, limit: usize) -> Result<Vec<String>> {
+        let mut found = BTreeSet::new();
+        for field in [document::EXACT_NAMES, document::EXACT_PATHS] {
+            for name in self.live_terms(field, "", usize::MAX, |name| name.contains(piece))? {
+                let words = terms::words(&name).filter(|word| word.contains(piece));
+                found.extend(words.map(|word| (word.len(), word.to_owned())));
+            }
+        }
+        let shortest = found.into_iter().take(limit);
+        let terms: BTreeSet<_> = shortest.filter_map(|it| terms::of_word(&it.1).pop()).collect();
+        Ok(terms.into_iter().collect())
+    }
+
+    /// Of each segment, the first `limit` wanted terms that go on from `prefix` and are in a file.
+    fn live_terms(
+        &self,
+        field: Field,
+        prefix: &str,
+        limit: usize,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for (_, segment) in self.segments() {
+            let (terms, before) = (segment.inverted_index(field)?, found.len());
+            let mut stream = terms.terms().range().gt(prefix).into_stream()?;
+            while found.len() - before < limit
+                && stream.advance()
+                && stream.key().starts_with(prefix.as_bytes())
+            {
+                let Some(term) = str::from_utf8(stream.key()).ok().filter(|it| is_wanted(it))
+                else {
+                    continue;
+                };
+                let mut postings =
+                    terms.read_postings_from_terminfo(stream.value(), IndexRecordOption::Basic)?;
+                if segment.alive_bitset().is_none_or(|alive| postings.count(alive) > 0) {
+                    found.push(term.to_owned());
                 }
             }
         }
-        Ok(found.into_iter().take(limit).collect())
+        Ok(found)
     }
 
     pub(crate) fn stored(&self, file: &FileStats) -> Result<Stored> {

@@ -12,18 +12,19 @@ use crate::{
 };
 
 // Fitted to commit subjects; docs/search.md says how.
-const TEXT_WEIGHT: f64 = 0.6;
-const SYMBOLS_WEIGHT: f64 = 0.8;
-const FILE_NAME_WEIGHT: f64 = 0.65;
-const FOLDERS_WEIGHT: f64 = 1.5;
-const DECLARES_WEIGHT: f64 = 0.6;
-const NAMED_FILE_WEIGHT: f64 = 1.5;
+const TEXT_WEIGHT: f64 = 0.55;
+const SYMBOLS_WEIGHT: f64 = 0.55;
+const FILE_NAME_WEIGHT: f64 = 0.6;
+const FOLDERS_WEIGHT: f64 = 0.9;
+const AREA_WEIGHT: f64 = 0.9;
+const DECLARES_WEIGHT: f64 = 0.25;
+const NAMED_FILE_WEIGHT: f64 = 2.0;
 
 /// Of a long goal, the rarest are kept.
 const MAX_WORDS: usize = 48;
 const MAX_COMPLETIONS: usize = 24;
-const MIN_PREFIX_BYTES: usize = 3;
-/// What a word counts for as the start of a longer one.
+const MIN_PIECE_BYTES: usize = 3;
+/// What a word counts for as a piece of a longer one.
 const COMPLETION_WEIGHT: f64 = 0.3;
 
 /// Files in order of slot, each with how often it has something.
@@ -60,9 +61,19 @@ impl<'a> Matches<'a> {
         let mut matches = Self { index, asks_for_tests, words: Vec::new(), mentions: Vec::new() };
         for word in &query.words {
             let mut found = matches.look_up(word, Vec::new())?;
+            let mut longer = Vec::new();
             let may_be_partial = found.is_none() || query.simple_words() == 1;
-            if may_be_partial && !word.is_compound && word.term.len() >= MIN_PREFIX_BYTES {
-                found = matches.look_up(word, index.completions(&word.term, MAX_COMPLETIONS)?)?;
+            if may_be_partial && !word.is_compound && word.term.len() >= MIN_PIECE_BYTES {
+                longer = index.completions(&word.term, MAX_COMPLETIONS)?;
+            }
+            // This reads every name, which is too slow to do for each word of a sentence.
+            if let Some(piece) = word.piece.as_ref().filter(|it| it.len() >= MIN_PIECE_BYTES) {
+                let mut names = index.names_containing(piece, MAX_COMPLETIONS)?;
+                names.retain(|name| *name != word.term && !longer.contains(name));
+                longer.extend(names);
+            }
+            if !longer.is_empty() {
+                found = matches.look_up(word, longer)?;
             }
             matches.words.extend(found);
         }
@@ -101,7 +112,15 @@ impl<'a> Matches<'a> {
             }
             let weight = found.word.weight;
             self.add_flat(&mut scores, &found.file_name, FILE_NAME_WEIGHT * weight);
-            self.add_flat(&mut scores, &found.folders, FOLDERS_WEIGHT * weight);
+            // A word counts once for a path, so `render/render.go` does not gain twice.
+            let folders = FOLDERS_WEIGHT * weight * self.rarity(&found.folders);
+            for &(slot, count) in found.folders.iter().filter(|it| !has(&found.file_name, it.0)) {
+                scores[slot] += folders * count.min(1.0);
+            }
+            if found.word.is_area {
+                let paths = total([&found.file_name[..], &found.folders].concat());
+                self.add_flat(&mut scores, &paths, AREA_WEIGHT * weight);
+            }
         }
         for mention in &self.mentions {
             self.add_flat(&mut scores, &mention.paths, NAMED_FILE_WEIGHT);

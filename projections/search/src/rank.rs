@@ -1,5 +1,7 @@
 //! Ranks files: all by their words, then the best by their passages and their imports.
 
+use std::collections::BTreeMap;
+
 use gate_index::FileClass;
 use gate_log::CatchUpError;
 
@@ -23,16 +25,22 @@ const PASSAGE_LINES: u32 = 40;
 const VOTERS: usize = 10;
 
 // Fitted to commit subjects; docs/search.md says how.
-const NEAR_WEIGHT: f64 = 1.1;
-const PASSAGE_WEIGHT: f64 = 1.0;
-const VOTE_WEIGHT: f64 = 0.5;
-const SIZE_WEIGHT: f64 = 0.11;
-const IMPORTERS_WEIGHT: f64 = 0.36;
-const IMPORTS_WEIGHT: f64 = 0.25;
+const NEAR_WEIGHT: f64 = 0.75;
+const PASSAGE_WEIGHT: f64 = 0.3;
+const VOTE_WEIGHT: f64 = 0.65;
+const SIZE_WEIGHT: f64 = 0.3;
+const IMPORTERS_WEIGHT: f64 = 0.27;
+const IMPORTS_WEIGHT: f64 = 0.17;
+/// For the first look, where nothing yet holds back a large file that hardly matches.
+const SHORTLIST_SIZE_WEIGHT: f64 = 0.1;
+
+/// What each further test, document or configuration file keeps of the share of the one before.
+const REPEAT_SHARE: f64 = 0.8;
+const LEAST_REPEAT_SHARE: f64 = 0.5;
 
 const SIDE_FOLDERS: &str = "example examples sample samples demo demos bench benches benchmark \
     benchmarks doc docs www website scripts fixtures fuzz";
-const SIDE_SHARE: f64 = 0.8;
+const SIDE_SHARE: f64 = 0.9;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Degree {
@@ -138,8 +146,8 @@ impl<'a> Ranking<'a> {
                 Target::Symbols => entry.file.symbol_terms > 0 || entry.is_named,
             })
             .map(|entry| {
-                let promise = entry.score + size_prior(&entry.file);
-                (promise * self.share(entry.file.label.class()), entry)
+                let promise = entry.score + SHORTLIST_SIZE_WEIGHT * size(&entry.file);
+                (promise * self.share(entry.file.label.class()).min(1.0), entry)
             })
             .collect();
         if entries.len() > MAX_HITS {
@@ -189,7 +197,7 @@ impl<'a> Ranking<'a> {
         let votes = votes(candidates, best, graph)?;
         for (candidate, votes) in candidates.iter_mut().zip(votes) {
             let Degree { importers, imports } = candidate.degree;
-            let prior = size_prior(&candidate.file)
+            let prior = SIZE_WEIGHT * size(&candidate.file)
                 + IMPORTERS_WEIGHT * (importers as f64).ln_1p()
                 + IMPORTS_WEIGHT * (imports as f64).ln_1p();
             let votes = VOTE_WEIGHT * (votes / (importers.max(1) as f64).sqrt()).sqrt();
@@ -201,6 +209,8 @@ impl<'a> Ranking<'a> {
                 candidate.score *= SIDE_SHARE;
             }
         }
+        sort(candidates);
+        thin_out(candidates);
         sort(candidates);
         Ok(())
     }
@@ -284,8 +294,18 @@ fn votes(
     Ok(votes)
 }
 
-fn size_prior(file: &FileStats) -> f64 {
-    SIZE_WEIGHT * f64::from(file.text_terms).ln_1p()
+/// Keeps one kind of file from filling the top of the list. `candidates` are sorted.
+fn thin_out(candidates: &mut [Candidate]) {
+    let mut shares = BTreeMap::new();
+    for candidate in candidates.iter_mut().filter(|it| it.file.label.class() != FileClass::Source) {
+        let share = shares.entry(candidate.file.label.class()).or_insert(1.0);
+        candidate.score *= *share;
+        *share = LEAST_REPEAT_SHARE.max(*share * REPEAT_SHARE);
+    }
+}
+
+fn size(file: &FileStats) -> f64 {
+    f64::from(file.text_terms).ln_1p()
 }
 
 fn sort(candidates: &mut [Candidate]) {

@@ -1,9 +1,9 @@
 //! What a change would reach, and which tests to run for it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 use gate_index::FileClass;
-use gate_projection_memory::{Dependent, Node, NodeKey, NodeType};
+use gate_projection_memory::{Dependent, Edge, Node, NodeKey, NodeType};
 use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -73,7 +73,7 @@ pub struct Impact {
     pub declaring_files: Vec<MemoryNode>,
     /// Nearest first.
     pub dependents: Vec<Affected>,
-    /// Nearest first, after those that changed themselves.
+    /// Nearest first, after those that changed themselves. A source file that holds tests is one.
     pub tests: Vec<Affected>,
     pub symbols: Vec<MemoryNode>,
     /// The edge by which each dependent and test is reached.
@@ -236,22 +236,35 @@ impl Memory<'_> {
         Ok((seeds, unindexed))
     }
 
+    /// In words, and the edge if there is one.
+    pub(super) fn why_reached(&self, dependent: &Dependent) -> Result<(Vec<String>, Option<Edge>)> {
+        let edge = self.topology()?.via(&self.graph, dependent).explain()?;
+        let mut why = Vec::from_iter(edge.as_ref().map(|it| self.describe(it)).transpose()?);
+        if let Some(first) = dependent.preceded_by {
+            let [first, file] = [first, dependent.file].map(|it| self.node(&NodeKey::File(it)));
+            why.push(format!("{} is run before {}", first?.location(), file?.location()));
+        }
+        Ok((why, edge))
+    }
+
     fn impact(&self, seeds: &[Seed], unindexed: &[String], mut pages: Pages) -> Result<Impact> {
         let keys: Vec<_> = seeds.iter().map(|seed| seed.node.key()).collect();
-        let reached = self.topology()?.dependents(&keys).explain()?;
+        let topology = self.topology()?;
+        let reached = topology.dependents(&keys).explain()?;
         let mut seen = HashSet::new();
         let files =
             seeds.iter().filter_map(|seed| seed.node.file()).filter(|file| seen.insert(file.id));
         let files: Vec<_> = files.cloned().map(Node::File).collect();
         let is_test = |path: &str| FileClass::of_path(path) == FileClass::Test;
+        let has_tests = |file: &Node| {
+            is_test(file.source_path()) || file.file().is_some_and(|it| topology.has_tests(it.id))
+        };
         let mut tests: Vec<_> =
-            files.iter().filter(|it| is_test(it.source_path())).map(Reached::Itself).collect();
-        let changed_sources = files.len() - tests.len();
-        let mut dependents = Vec::new();
-        for dependent in &reached {
-            if dependent.is_test { &mut tests } else { &mut dependents }
-                .push(Reached::Through(dependent));
-        }
+            files.iter().filter(|it| has_tests(it)).map(Reached::Itself).collect();
+        tests.extend(reached.iter().filter(|it| it.is_test || it.has_tests).map(Reached::Through));
+        let changed_sources = files.iter().filter(|file| !is_test(file.source_path())).count();
+        let dependents: Vec<_> =
+            reached.iter().filter(|it| !it.is_test).map(Reached::Through).collect();
 
         let (mut edges, mut reasons) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let mut direct_matches = Vec::new();
@@ -271,10 +284,13 @@ impl Memory<'_> {
         let mut affected = |reached: &Reached| match *reached {
             Reached::Itself(file) => Ok(Affected { node: self.show(file), hops: 0 }),
             Reached::Through(dependent) => {
-                let edge = self.topology()?.via(&self.graph, dependent).explain()?;
                 let node = self.show_key(&NodeKey::File(dependent.file))?;
-                reasons.entry(node.id.clone()).or_default().push(self.describe(&edge)?);
-                edges.push(self.show_edge(&edge)?);
+                // A file may be both a dependent and a test.
+                if let Entry::Vacant(entry) = reasons.entry(node.id.clone()) {
+                    let (why, edge) = self.why_reached(dependent)?;
+                    entry.insert(why);
+                    edges.extend(edge.map(|edge| self.show_edge(&edge)).transpose()?);
+                }
                 Ok(Affected { node, hops: dependent.hops })
             }
         };

@@ -1,13 +1,9 @@
 //! What a process keeps open between questions.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gate_projection_memory::{Revision, Topology};
 use gate_projection_search::SearchIndex;
-use gate_schema::Result;
 use uuid::Uuid;
 
 const KEPT_PROJECTS: usize = 4;
@@ -19,7 +15,7 @@ pub(crate) struct Opened {
 }
 
 /// One value for each of the projects last asked about, newest first.
-pub(super) struct Kept<T>(Mutex<VecDeque<(Uuid, Revision, Arc<T>)>>);
+pub(super) struct Kept<T>(Mutex<Vec<(Uuid, Revision, Arc<T>)>>);
 
 impl<T> Default for Kept<T> {
     fn default() -> Self {
@@ -28,25 +24,23 @@ impl<T> Default for Kept<T> {
 }
 
 impl<T> Kept<T> {
-    /// `open` runs unlocked, since it can be slow.
-    pub fn get(
-        &self,
-        chain: Uuid,
-        revision: Revision,
-        open: impl FnOnce() -> Result<T>,
-    ) -> Result<Arc<T>> {
-        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let found =
-            kept().iter().find(|it| (it.0, it.1) == (chain, revision)).map(|it| Arc::clone(&it.2));
-        let value = found.map_or_else(|| open().map(Arc::new), Ok)?;
-        self.forget(chain);
-        let mut kept = kept();
-        kept.push_front((chain, revision, Arc::clone(&value)));
-        kept.truncate(KEPT_PROJECTS);
-        Ok(value)
+    pub fn find(&self, chain: Uuid, revision: Revision) -> Option<Arc<T>> {
+        let mut kept = self.lock();
+        let place = kept.iter().position(|it| (it.0, it.1) == (chain, revision))?;
+        kept[..=place].rotate_right(1);
+        Some(Arc::clone(&kept[0].2))
     }
 
-    pub fn forget(&self, chain: Uuid) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|it| it.0 != chain);
+    /// In place of whatever was kept for the project.
+    pub fn keep(&self, chain: Uuid, revision: Revision, value: T) -> Arc<T> {
+        let (mut kept, value) = (self.lock(), Arc::new(value));
+        kept.retain(|it| it.0 != chain);
+        kept.insert(0, (chain, revision, Arc::clone(&value)));
+        kept.truncate(KEPT_PROJECTS);
+        value
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<(Uuid, Revision, Arc<T>)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,6 +8,7 @@ pub mod instructions;
 mod kept;
 mod markers;
 pub mod query;
+mod question;
 pub mod refresh;
 pub mod search;
 pub mod status;
@@ -129,9 +130,11 @@ impl Memory<'_> {
         if let Some(topology) = self.topology.get() {
             return Ok(topology);
         }
-        let read = || Topology::read(&self.graph).explain();
-        let topology =
-            self.engine.opened().topologies.get(self.chain, *self.graph.revision(), read)?;
+        let (kept, revision) = (&self.engine.opened().topologies, *self.graph.revision());
+        let topology = match kept.find(self.chain, revision) {
+            Some(topology) => topology,
+            None => kept.keep(self.chain, revision, Topology::read(&self.graph).explain()?),
+        };
         Ok(self.topology.get_or_init(|| topology))
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Memory,
     explain::identify,
+    question::{Asked, Direction},
     search::Hit,
     tokens::{self, CHARACTERS_PER_TOKEN},
     views::{Origin, ShortEdge},
@@ -23,15 +24,9 @@ const HITS: usize = 12;
 /// The hits whose edges are stated too.
 const BEST_HITS: usize = 5;
 const EDGES_PER_HIT: usize = 3;
-const MAX_DEPENDENTS: usize = 20;
+/// Of dependents, or of dependencies.
+const MAX_LISTED: usize = 20;
 const STATEMENTS_IN_ANSWER: usize = 4;
-/// They ask for impact, and say nothing of the subject.
-const IMPACT_WORDS: &str = "affect affects affected impact impacts impacted break breaks broken \
-    depend depends dependent dependents consumer consumers uses calls callers imports";
-
-/// They frame a question, and could be some symbol's name too.
-const FRAME_WORDS: &str = "what which who where how is are does do would will if i we on of to \
-    the a in by it change changes changing";
 
 pub(super) fn operations() -> Vec<Operation> {
     let summary = "Answer a question about the code with cited statements, within a token budget.";
@@ -167,22 +162,17 @@ impl Answer {
 impl Memory<'_> {
     /// Most telling first.
     fn findings(&self, question: &str) -> Result<Vec<Finding>> {
-        let is_in =
-            |list: &str, word: &str| list.split(' ').any(|it| word.eq_ignore_ascii_case(it));
-        let words = question.split_whitespace().map(|word| word.trim_matches(['?', ',', '`', '"']));
-        let (mut impact, mut subject): (Vec<_>, Vec<_>) =
-            words.filter(|word| !word.is_empty()).partition(|word| is_in(IMPACT_WORDS, word));
-        if subject.iter().all(|word| is_in(FRAME_WORDS, word)) {
-            // As in "where is impact": the word is itself what is asked about.
-            subject.extend(impact.pop());
-        }
-        let telling: Vec<_> = subject.iter().filter(|word| !is_in(FRAME_WORDS, word)).collect();
-        let named = match telling[..] {
-            [only] if !impact.is_empty() => self.seeds_named(only)?,
-            _ => Vec::new(),
+        let asked = Asked::of(question);
+        let named = match asked.direction.and(asked.name()) {
+            Some(name) => self.seeds_named(name)?,
+            None => Vec::new(),
         };
-        let subject = subject.join(" ");
-        let hits = self.search(&subject, None, HITS)?;
+        let hits = self.search(&asked.subject(), None, HITS)?;
+        let along = |hit: &Hit, nodes: &[Node], place: &str| match asked.direction {
+            Some(Direction::Dependents) => self.impact_findings(hit, nodes, place),
+            Some(Direction::Dependencies) => self.dependency_findings(hit, nodes, place),
+            None => Ok(Vec::new()),
+        };
         let Some((best, others)) = hits.split_first() else { return Ok(Vec::new()) };
         let (good, rest) = others.split_at(others.len().min(BEST_HITS - 1));
 
@@ -193,20 +183,19 @@ impl Memory<'_> {
                 matched: first.matched.clone(),
                 symbols: Vec::new(),
             };
-            let changed: Vec<_> = named.iter().map(|seed| seed.node.key()).collect();
+            let nodes: Vec<_> = named.iter().map(|seed| seed.node.clone()).collect();
             let place = if named.len() == 1 {
                 hit.node.location()
             } else {
                 format!("{} and {} more", hit.node.location(), named.len() - 1)
             };
             findings.push(finding_of_hit(&hit));
-            findings.extend(self.impact_findings(&hit, &changed, &place)?);
+            findings.extend(along(&hit, &nodes, &place)?);
         }
         findings.push(finding_of_hit(best));
-        if named.is_empty() && !impact.is_empty() {
-            let changed: Vec<_> =
-                best.symbols.iter().take(1).chain([&best.node]).map(Node::key).collect();
-            findings.extend(self.impact_findings(best, &changed, &best.node.location())?);
+        if named.is_empty() {
+            let nodes: Vec<_> = best.symbols.iter().take(1).chain([&best.node]).cloned().collect();
+            findings.extend(along(best, &nodes, &best.node.location())?);
         }
         findings.extend(good.iter().map(finding_of_hit));
         for hit in std::iter::once(best).chain(good) {
@@ -218,22 +207,51 @@ impl Memory<'_> {
         Ok(findings)
     }
 
-    fn impact_findings(&self, hit: &Hit, changed: &[NodeKey], place: &str) -> Result<Vec<Finding>> {
-        let topology = self.topology()?;
-        let reached = topology.dependents(changed).explain()?;
+    fn impact_findings(&self, hit: &Hit, changed: &[Node], place: &str) -> Result<Vec<Finding>> {
+        let changed: Vec<_> = changed.iter().map(Node::key).collect();
+        let reached = self.topology()?.dependents(&changed).explain()?;
         let tests = reached.iter().filter(|dependent| dependent.is_test).count();
         let others = reached.len() - tests;
         let text =
             format!("A change to {place} reaches {others} other file(s) and {tests} test file(s).");
         let mut findings =
             vec![Finding { text, nodes: vec![hit.node.clone()], ..finding_of_hit(hit) }];
-        for dependent in reached.iter().take(MAX_DEPENDENTS) {
-            let mut finding =
-                self.finding_of_edge(hit, topology.via(&self.graph, dependent).explain()?)?;
-            finding.nodes[0] = self.node(&NodeKey::File(dependent.file))?;
-            findings.push(finding);
+        for dependent in reached.iter().take(MAX_LISTED) {
+            let (why, edge) = self.why_reached(dependent)?;
+            let used = edge.iter().map(|edge| edge.target.clone());
+            let keys = [NodeKey::File(dependent.file)].into_iter().chain(used);
+            let nodes = keys.map(|key| self.node(&key)).collect::<Result<_>>()?;
+            findings.push(finding_near(hit, &why.join(", and "), nodes, edge));
         }
         Ok(findings)
+    }
+
+    /// What the nodes use directly: a file its other files, and a symbol the symbols outside it.
+    fn dependency_findings(&self, hit: &Hit, nodes: &[Node], place: &str) -> Result<Vec<Finding>> {
+        let mut inside: HashSet<_> = nodes.iter().map(Node::key).collect();
+        let mut files: Vec<_> = nodes.iter().filter_map(Node::file).collect();
+        files.dedup_by_key(|file| file.id);
+        let mut edges = Vec::new();
+        for file in files {
+            // A parent comes before its children.
+            for (node, symbol) in file.nodes().zip(&file.symbols) {
+                if inside.contains(&NodeKey::within(file.id, symbol.parent)) {
+                    inside.insert(node.key());
+                }
+            }
+            edges.extend(self.graph.edges_from(file.id).explain()?);
+        }
+        let by_file = nodes.iter().any(|node| node.symbol().is_none());
+        let mut seen = HashSet::new();
+        edges.retain(|Edge { source, target, .. }| {
+            let used = target.file().filter(|_| by_file).map_or(target.clone(), NodeKey::File);
+            inside.contains(source) && !inside.contains(target) && seen.insert(used)
+        });
+        let kind = if by_file { "file" } else { "symbol" };
+        let text = format!("{place} depends directly on {} other {kind}(s).", edges.len());
+        let summary = Finding { text, nodes: vec![hit.node.clone()], ..finding_of_hit(hit) };
+        let listed = edges.into_iter().take(MAX_LISTED).map(|it| self.finding_of_edge(hit, it));
+        [Ok(summary)].into_iter().chain(listed).collect()
     }
 
     fn edge_findings(&self, hit: &Hit) -> Result<Vec<Finding>> {
@@ -251,14 +269,13 @@ impl Memory<'_> {
     }
 
     fn finding_of_edge(&self, hit: &Hit, edge: Edge) -> Result<Finding> {
-        Ok(Finding {
-            text: format!("{}.", self.describe(&edge)?),
-            nodes: self.ends(&edge)?.into(),
-            edge: Some(edge),
-            relevance: hit.matched.score / 2.0,
-            reasons: vec![format!("connected to {}", hit.node.location())],
-        })
+        Ok(finding_near(hit, &self.describe(&edge)?, self.ends(&edge)?.into(), Some(edge)))
     }
+}
+
+fn finding_near(hit: &Hit, text: &str, nodes: Vec<Node>, edge: Option<Edge>) -> Finding {
+    let reasons = vec![format!("connected to {}", hit.node.location())];
+    Finding { text: format!("{text}."), nodes, edge, relevance: hit.matched.score / 2.0, reasons }
 }
 
 fn finding_of_hit(hit: &Hit) -> Finding {

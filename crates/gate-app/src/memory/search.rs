@@ -5,8 +5,8 @@ use std::{collections::HashSet, ops::ControlFlow};
 use gate_log::{CatchUpError, LogError};
 use gate_projection_memory::{Graph, Node, NodeType};
 use gate_projection_search::{
-    Declaration, Degree, Exact, FileHit, Imports, MAX_HITS, Query, Reason, SearchIndex, SymbolHit,
-    Target,
+    Declaration, Degree, Exact, FileHit, Imports, MAX_HITS, Query, Reason, SearchIndex,
+    SearchProjection, SymbolHit, Target,
 };
 use gate_schema::{ProjectId, Result, Text, words};
 use schemars::JsonSchema;
@@ -268,27 +268,23 @@ impl Memory<'_> {
     /// An index that turns out to be damaged is built again, once.
     fn in_index<T>(&self, read: impl Fn(&SearchIndex) -> Result<T, CatchUpError>) -> Result<T> {
         let (log, indexes) = (self.engine.log(), &self.engine.opened().indexes);
-        let (revision, mut projection) =
-            (*self.graph.revision(), catch_up::search(&catch_up::live_folder(log)));
-        let explain =
-            |error: CatchUpError| LogError::CatchUp { name: "search", source: error.into() };
-        let kept = indexes.get(self.chain, revision, || {
-            catch_up::follow(log, &mut projection, self.project, revision.sequence)?;
-            projection.open(self.chain).map_err(explain).explain()
-        });
-        if let Some(answer) = kept.ok().and_then(|index| read(&index).ok()) {
+        let revision = *self.graph.revision();
+        if let Some(Ok(answer)) = indexes.find(self.chain, revision).map(|kept| read(&kept)) {
             return Ok(answer);
         }
-        // Try it as it is on disk now, and build it again if that is damaged.
-        indexes.forget(self.chain);
+        let mut projection = catch_up::search(&catch_up::live_folder(log));
+        let read_afresh = |projection: &SearchProjection| {
+            let index = projection.open(self.chain)?;
+            read(&indexes.keep(self.chain, revision, index))
+        };
         catch_up::follow(log, &mut projection, self.project, revision.sequence)?;
-        let mut answer = projection.open(self.chain).and_then(|index| read(&index));
+        let mut answer = read_afresh(&projection);
         if let Err(CatchUpError::Damaged(_)) = answer {
             let go_on = |_| ControlFlow::Continue(());
             log.rebuild_catch_up(&mut projection, self.project.chain(), go_on).explain()?;
-            answer = projection.open(self.chain).and_then(|index| read(&index));
+            answer = read_afresh(&projection);
         }
-        answer.map_err(explain).explain()
+        answer.map_err(|error| LogError::CatchUp { name: "search", source: error.into() }).explain()
     }
 }
 

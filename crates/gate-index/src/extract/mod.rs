@@ -29,7 +29,7 @@ use crate::MAX_FILE_BYTES;
 use walker::Walker;
 
 /// Raise this whenever the same bytes may give different facts, a grammar's upgrade included.
-pub const EXTRACTOR_VERSION: u32 = 1;
+pub const EXTRACTOR_VERSION: u32 = 2;
 
 /// Reads what the file shows. It never fails: [`FileFacts::coverage`] says how much was read.
 pub fn extract(language: Language, bytes: &[u8]) -> FileFacts {

@@ -1,4 +1,4 @@
-use gate_facts::{Role, SymbolKind, Takes};
+use gate_facts::{Name, Origin, Role, SymbolKind, Takes, Use};
 use tree_sitter::Node;
 
 use super::scopes::{Binding, Path, ScopeKind};
@@ -184,7 +184,23 @@ fn items(w: &mut Walker<'_>, list: Node<'_>) {
             }
             _ => w.visit(node),
         }
+        if attributes.iter().any(|&attribute| marks_tests(w, attribute, node)) {
+            let name = Name { origin: Origin::Opaque, path: Use::TEST.to_owned() };
+            let (role, within, line) = (Role::Macro, w.symbol, node.line());
+            w.facts.uses.push(Use { name, role, through_value: false, within, line });
+        }
         attributes.clear();
+    }
+}
+
+/// `#[test]`, `#[tokio::test]`, `#[rstest]` and their like, or `#[cfg(test)]` on a `mod` block,
+/// whose tests may all come from macros.
+fn marks_tests(w: &Walker<'_>, attribute: Node<'_>, item: Node<'_>) -> bool {
+    let name = attribute.named_child(0).map_or("", |name| w.text(name));
+    match w.kind(item) {
+        "function_item" => name.ends_with("test") || name == "test_case",
+        "mod_item" => item.field("body").is_some() && w.text(attribute) == "cfg(test)",
+        _ => false,
     }
 }
 

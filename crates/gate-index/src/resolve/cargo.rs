@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::OnceLock;
 
-use gate_facts::{FileFacts, Import, SymbolKind, Takes};
+use gate_facts::{FileFacts, Import, SymbolId, SymbolKind, Takes, Visibility};
 use rustc_hash::FxHashMap;
 use toml::{Table, Value};
 
-use super::files::{FileId, Files};
+use super::files::{FileId, Files, Memo};
+use super::probe::Sought;
 use crate::paths;
 
 pub(super) struct Packages {
@@ -17,9 +18,13 @@ pub(super) struct Packages {
 #[derive(Default)]
 struct Package {
     manifest: Table,
-    crates: OnceLock<FxHashMap<String, Option<FileId>>>,
-    places: OnceLock<FxHashMap<FileId, Place>>,
+    crates: Memo<FxHashMap<String, Option<FileId>>>,
+    places: Memo<FxHashMap<FileId, Place>>,
+    /// The items of `impl` blocks, by the type's name and their own.
+    members: OnceLock<FxHashMap<(String, String), Members>>,
 }
+
+type Members = Vec<(FileId, SymbolId)>;
 
 /// Where a file is in its crate.
 #[derive(Clone, Copy)]
@@ -68,7 +73,8 @@ impl Packages {
     /// The crate that a file knows as `name`, with its root if that is in the repository.
     pub fn named_crate(&self, files: &Files, file: FileId, name: &str) -> Option<Option<FileId>> {
         let (folder, package) = self.around(files.path(file)).next()?;
-        package.crates.get_or_init(|| self.crates(files, folder, package)).get(name).copied()
+        let crates = files.remember(&package.crates, |files| self.crates(files, folder, package));
+        crates.get(name).copied()
     }
 
     fn crates(
@@ -112,13 +118,30 @@ impl Packages {
         crates
     }
 
-    /// This reads the `mod` declarations of the whole package, and notes no dependency: a change to
-    /// them makes all of Rust stale. A file that none reaches is a crate of its own.
+    /// A file that no `mod` declaration reaches is a crate of its own.
     pub fn place(&self, files: &Files, file: FileId) -> Place {
-        let placed = self.around(files.path(file)).next().and_then(|(folder, package)| {
-            package.places.get_or_init(|| self.places(files, folder, package)).get(&file).copied()
-        });
+        let placed = self.placed(files, file).and_then(|(_, places)| places.get(&file).copied());
         placed.unwrap_or(Place { root: file, parent: None, owns_folder: true })
+    }
+
+    /// The items called `name` that the crate of `file` implements for any type called `owner`.
+    pub fn members(&self, files: &Files, file: FileId, owner: &str, name: &str) -> Members {
+        let Some((package, places)) = self.placed(files, file) else { return Vec::new() };
+        files.note(Sought::Member { owner, name });
+        let members = package.members.get_or_init(|| members(files, places.keys().copied()));
+        let root = |file| places.get(file).map(|place| place.root);
+        let named = members.get(&(owner.to_owned(), name.to_owned())).into_iter().flatten();
+        named.filter(|(other, _)| root(other) == root(&file)).copied().collect()
+    }
+
+    /// A file's package, and the place of each file in it.
+    fn placed(&self, files: &Files, file: FileId) -> Option<(&Package, &FxHashMap<FileId, Place>)> {
+        let (folder, package) = self.around(files.path(file)).next()?;
+        let places = files.remember(&package.places, |files| {
+            files.note_as_one(folder);
+            self.places(files, folder, package)
+        });
+        Some((package, places))
     }
 
     fn places(&self, files: &Files, folder: &str, package: &Package) -> FxHashMap<FileId, Place> {
@@ -161,6 +184,24 @@ impl Packages {
         let library = self.library(files, folder).map(|(_, root)| root);
         library.into_iter().chain(named).chain(by_name.chain(discovered).copied()).collect()
     }
+}
+
+fn members(
+    files: &Files,
+    among: impl Iterator<Item = FileId>,
+) -> FxHashMap<(String, String), Members> {
+    let mut members = FxHashMap::<_, Members>::default();
+    for (file, unit) in among.filter_map(|file| Some((file, files.unit(file)?))) {
+        let symbols = (0..).zip(&unit.facts.symbols);
+        for (id, symbol) in symbols.filter(|(_, it)| it.visibility != Visibility::Local) {
+            if let Some(owner) = &symbol.owner {
+                let key = (owner.clone(), symbol.name.clone());
+                members.entry(key).or_default().push((file, SymbolId(id)));
+            }
+        }
+    }
+    members.values_mut().for_each(|members| members.sort_unstable());
+    members
 }
 
 impl Place {

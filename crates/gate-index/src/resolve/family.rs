@@ -1,7 +1,5 @@
 //! Languages that import each other's files, and what each must say about its names.
 
-use std::sync::Arc;
-
 use gate_facts::{Import, Language, SymbolId, SymbolKind};
 
 use super::files::{FileId, Files};
@@ -62,7 +60,7 @@ impl Family {
         is_asset || Self::of(path) == Some(self) || self.is_configured_by(path)
     }
 
-    pub fn rules(self, files: &Arc<Files>) -> Box<dyn Rules> {
+    pub fn rules(self, files: &Files) -> Box<dyn Rules> {
         match self {
             Self::JavaScript => Box::new(javascript::JavaScript::new(files)),
             Self::Python => Box::new(python::Python::new(files)),
@@ -77,7 +75,8 @@ impl Family {
 
 /// A language with only `imported_files` has imports and no references.
 ///
-/// Rules read facts through the [`Lookup`], which notes each file that is read.
+/// Rules read facts through the [`Lookup`], which notes each file that is read. What they work out
+/// for more than one file, they keep in a [`Memo`](super::files::Memo).
 pub(super) trait Rules: Send + Sync {
     /// The files that an import names, without following re-exports.
     fn imported_files<'r>(

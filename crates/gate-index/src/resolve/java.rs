@@ -76,6 +76,26 @@ fn in_file<'r>(lookup: &mut Lookup<'r>, file: FileId, name: &'r str, want: Want)
     found
 }
 
+/// The methods that a call may mean. A type's own do not hide those of its bases, which may take
+/// other arguments, unless `@Override` shows that two are one.
+fn methods<'r>(lookup: &mut Lookup<'r>, of: Entity<'r>, name: &'r str, want: Want) -> Found<'r> {
+    let bases: Vec<_> = (0..).map_while(|place| lookup.base(of, place)).collect();
+    let mut layers = vec![lookup.own_member(of, name, want)];
+    layers.extend(bases.into_iter().map(|base| lookup.member(base, name, want)));
+    layers.into_iter().rev().fold(Found::new(), |inherited, mut nearer| {
+        let overrides = match (&nearer[..], &inherited[..]) {
+            (&[Entity::Symbol(file, id)], [_]) => (lookup.unit(file))
+                .is_some_and(|unit| unit.facts.overrides().any(|mark| mark.within == Some(id))),
+            _ => false,
+        };
+        if !overrides {
+            nearer.extend(inherited);
+            nearer.dedup();
+        }
+        nearer
+    })
+}
+
 impl Rules for Java {
     fn imported_files<'r>(
         &'r self,
@@ -138,7 +158,10 @@ impl Rules for Java {
         name: &'r str,
         want: Want,
     ) -> Found<'r> {
-        lookup.type_member(parent, name, want)
+        match want {
+            Want::Use(Role::Call) => methods(lookup, parent, name, want),
+            _ => lookup.type_member(parent, name, want),
+        }
     }
 
     fn unbound<'r>(

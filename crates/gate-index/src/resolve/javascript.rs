@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use gate_facts::{Export, Import, Role, SymbolId, SymbolKind, Takes};
 
 use super::family::Rules;
@@ -12,7 +10,7 @@ pub(super) struct JavaScript {
 }
 
 impl JavaScript {
-    pub fn new(files: &Arc<Files>) -> Self {
+    pub fn new(files: &Files) -> Self {
         Self { modules: Modules::new(files) }
     }
 }
@@ -42,8 +40,13 @@ fn module_member<'r>(
 }
 
 impl Rules for JavaScript {
-    fn imported_files(&self, _: &mut Lookup<'_>, file: FileId, import: &Import) -> Vec<FileId> {
-        Vec::from_iter(self.modules.resolve(file, &import.specifier))
+    fn imported_files(
+        &self,
+        lookup: &mut Lookup<'_>,
+        file: FileId,
+        import: &Import,
+    ) -> Vec<FileId> {
+        Vec::from_iter(self.modules.resolve(lookup.files, file, &import.specifier))
     }
 
     fn import<'r>(
@@ -53,7 +56,7 @@ impl Rules for JavaScript {
         import: &'r Import,
         want: Want,
     ) -> Found<'r> {
-        let module = self.modules.resolve(file, &import.specifier);
+        let module = self.modules.resolve(lookup.files, file, &import.specifier);
         let module = module.map_or(Entity::External, Entity::Module);
         match &import.takes {
             Takes::Member(name) => lookup.member(module, name, want),

@@ -7,7 +7,8 @@ use gate_facts::{Import, Name, Origin, Role, Symbol, SymbolId, SymbolKind, Visib
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::family::Rules;
-use super::files::{FileId, Files, Unit};
+use super::files::{FileId, Files};
+use super::unit::Unit;
 
 /// Of re-exports, base classes and the like, in one chain.
 const MAX_DEPTH: usize = 64;
@@ -296,17 +297,23 @@ impl<'r> Lookup<'r> {
         found
     }
 
+    /// The base at a place in a type's list, if the repository declares it.
+    pub fn base(&mut self, of: Entity<'r>, place: usize) -> Option<Entity<'r>> {
+        let (Entity::Symbol(file, _), symbol) = (of, self.symbol(of)?) else { return None };
+        let meanings = self.name(file, symbol.parent, symbol.bases.get(place)?, Want::Qualifier);
+        let base = self.only(&meanings).and_then(|base| self.as_value(base));
+        base.filter(|base| matches!(base, Entity::Symbol(..)))
+    }
+
     /// A member that a type declares or inherits. Bases after an unknown one are not searched,
     /// since it may hide them.
     pub fn type_member(&mut self, of: Entity<'r>, name: &'r str, want: Want) -> Found<'r> {
         let mut found = self.own_member(of, name, want);
-        let (Entity::Symbol(file, _), Some(symbol), []) = (of, self.symbol(of), &found[..]) else {
+        if !found.is_empty() {
             return found;
-        };
-        for base in &symbol.bases {
-            let meanings = self.name(file, symbol.parent, base, Want::Qualifier);
-            let base = self.only(&meanings).and_then(|base| self.as_value(base));
-            let Some(base @ Entity::Symbol(..)) = base else { break };
+        }
+        for place in 0.. {
+            let Some(base) = self.base(of, place) else { break };
             let own = self.own_member(base, name, want);
             if found.is_empty() && !own.is_empty() {
                 return own;

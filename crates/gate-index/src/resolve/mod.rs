@@ -10,10 +10,12 @@ mod javascript;
 mod lookup;
 mod node_fs;
 mod node_modules;
+mod probe;
 mod python;
 mod python_roots;
 mod rust;
 mod stale;
+mod unit;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -24,14 +26,15 @@ use rustc_hash::FxHashSet;
 use family::{Family, Rules};
 use files::{FileId, Files};
 use lookup::{Entity, Lookup, Want};
+pub use probe::Probe;
 pub use stale::{Change, Interface, Stale};
 
 /// Raise this whenever the same facts may give different edges.
-pub const RESOLVER_VERSION: u32 = 1;
+pub const RESOLVER_VERSION: u32 = 2;
 
 /// The content of the files being resolved, asked for only when it is needed.
 pub trait Source: Send + Sync {
-    /// The facts of a source file. Each path is asked for at most once.
+    /// The facts of a source file. Resolving asks for each path at most once.
     fn facts(&self, path: &str) -> Option<Arc<FileFacts>>;
     /// The text of a configuration file, such as `tsconfig.json` or `Cargo.toml`.
     fn text(&self, path: &str) -> Option<String>;
@@ -46,6 +49,8 @@ pub struct Resolution {
     pub references: Vec<Reference>,
     /// The other files whose facts were read, sorted. Keep them for [`Stale::includes`].
     pub reads: Vec<String>,
+    /// What was asked about which files there are, sorted. Keep these too.
+    pub probes: Vec<Probe>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -77,7 +82,8 @@ pub struct Resolver {
 }
 
 struct Prepared {
-    files: Arc<Files>,
+    /// It has been asked only what making the rules took, on which every file's edges rest.
+    files: Files,
     rules: Box<dyn Rules>,
 }
 
@@ -95,13 +101,17 @@ impl Resolver {
         self.try_resolve(path).unwrap_or_default()
     }
 
-    fn try_resolve(&self, path: &str) -> Option<Resolution> {
-        let family = Family::of(path)?;
-        let Prepared { files, rules } = self.families[family as usize].get_or_init(|| {
+    fn prepared(&self, family: Family) -> &Prepared {
+        self.families[family as usize].get_or_init(|| {
             let paths = self.paths.iter().filter(|path| family.sees(path)).cloned().collect();
-            let files = Arc::new(Files::new(paths, Arc::clone(&self.source)));
+            let files = Files::new(family, paths, Arc::clone(&self.source));
             Prepared { rules: family.rules(&files), files }
-        });
+        })
+    }
+
+    fn try_resolve(&self, path: &str) -> Option<Resolution> {
+        let Prepared { files, rules } = self.prepared(Family::of(path)?);
+        let files = &files.view();
         let file = files.id(path)?;
         let facts = &*files.unit(file)?.facts;
         let mut lookup = Lookup::new(files, &**rules);
@@ -109,7 +119,7 @@ impl Resolver {
         let references = references(&mut lookup, file, facts);
         let reads: BTreeSet<_> = lookup.into_reads().filter(|&read| read != file).collect();
         let reads = reads.into_iter().map(|read| files.path(read).to_owned()).collect();
-        Some(Resolution { imports, references, reads })
+        Some(Resolution { imports, references, reads, probes: files.probes() })
     }
 }
 

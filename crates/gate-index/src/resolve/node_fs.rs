@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::family::Family;
 use super::files::{FileId, Files};
+use super::probe::Sought;
 use crate::paths;
 
 /// The repository is not at `/`, so that `../..` can leave it.
@@ -19,7 +20,8 @@ const ROOT: &str = "/repository";
 pub(super) struct NodeFs(Option<Arc<Tree>>);
 
 struct Tree {
-    files: Arc<Files>,
+    /// What it is asked is lost in the resolver's cache, so [`NodeFs::note`] asks again.
+    files: Files,
     /// From `node_modules/NAME` to the package's folder.
     links: FxHashMap<String, String>,
 }
@@ -29,8 +31,8 @@ pub(super) fn absolute(path: &str) -> PathBuf {
 }
 
 impl NodeFs {
-    pub fn with_links(files: &Arc<Files>, links: FxHashMap<String, String>) -> Self {
-        Self(Some(Arc::new(Tree { files: Arc::clone(files), links })))
+    pub fn with_links(files: &Files, links: FxHashMap<String, String>) -> Self {
+        Self(Some(Arc::new(Tree { files: files.view(), links })))
     }
 
     /// The path in the repository, after any link.
@@ -48,6 +50,15 @@ impl NodeFs {
 
     pub fn file(&self, path: &Path) -> Option<FileId> {
         self.0.as_ref()?.files.id(&self.real(path)?)
+    }
+
+    /// Notes a path that the resolver tried. It does not report the folders that it found.
+    pub fn note(&self, files: &Files, tried: &Path) {
+        // Only its first reader hears of a manifest, and a change to one makes every file stale.
+        if let Some(path) = self.real(tried).filter(|it| !Family::JavaScript.is_configured_by(it)) {
+            files.note(Sought::Path(&path));
+            files.note(Sought::Path(paths::parent(&path)));
+        }
     }
 
     fn is_folder(&self, path: &Path) -> Option<bool> {

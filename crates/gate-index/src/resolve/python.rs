@@ -1,10 +1,8 @@
-use std::sync::OnceLock;
-
 use gate_facts::{Import, SymbolId, Takes};
 use rustc_hash::FxHashMap;
 
 use super::family::Rules;
-use super::files::{FileId, Files};
+use super::files::{FileId, Files, Memo};
 use super::lookup::{Entity, Found, Lookup, Want};
 use super::python_roots::{Roots, is_package};
 use crate::paths;
@@ -12,7 +10,7 @@ use crate::paths;
 pub(super) struct Python {
     roots: Roots,
     /// What each file's imports may start from.
-    search_paths: FxHashMap<FileId, OnceLock<Vec<String>>>,
+    search_paths: FxHashMap<FileId, Memo<Vec<String>>>,
 }
 
 /// The module or package `name` in a folder.
@@ -67,7 +65,7 @@ impl<'r> Located<'r> {
 
 impl Python {
     pub fn new(files: &Files) -> Self {
-        let search_paths = files.all().map(|file| (file, OnceLock::new())).collect();
+        let search_paths = files.all().map(|file| (file, Memo::new())).collect();
         Self { roots: Roots::new(files), search_paths }
     }
 
@@ -80,7 +78,7 @@ impl Python {
             return Located::below(files, package, &segments);
         }
         let (&first, rest) = segments.split_first()?;
-        let roots = self.search_paths.get(&file)?.get_or_init(|| {
+        let roots = files.remember(self.search_paths.get(&file)?, |files| {
             self.roots.around(files, path).into_iter().map(str::to_owned).collect()
         });
         if self.roots.is_standard(first) {

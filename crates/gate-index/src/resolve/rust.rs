@@ -148,6 +148,27 @@ impl Rust {
         found
     }
 
+    /// What a type declares, and what any `impl` in its crate gives it.
+    fn associated<'r>(
+        &'r self,
+        lookup: &mut Lookup<'r>,
+        of: Entity<'r>,
+        name: &'r str,
+        want: Want,
+    ) -> Found<'r> {
+        let mut found = lookup.own_member(of, name, want);
+        let (Entity::Symbol(home, _), Some(owner)) = (of, lookup.symbol(of)) else { return found };
+        for (file, id) in self.packages.members(lookup.files, home, &owner.name, name) {
+            let member = Entity::Symbol(file, id);
+            let Some(symbol) = lookup.symbol(member) else { continue };
+            if self.accepts(want, symbol.kind) && !found.contains(&member) {
+                let implemented = lookup.outer(file, symbol.parent, &owner.name, Want::Qualifier);
+                found.extend((lookup.only(&implemented) == Some(of)).then_some(member));
+            }
+        }
+        found
+    }
+
     fn item<'r>(
         &'r self,
         lookup: &mut Lookup<'r>,
@@ -259,7 +280,7 @@ impl Rules for Rust {
         want: Want,
     ) -> Found<'r> {
         match (Module::of(lookup, parent), name) {
-            (None, _) => lookup.own_member(parent, name, want),
+            (None, _) => self.associated(lookup, parent, name, want),
             (Some(_), "self") => vec![parent],
             (Some(module), "super") => {
                 Vec::from_iter(self.parent(lookup, module).map(Module::entity))

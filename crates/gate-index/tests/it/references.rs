@@ -100,6 +100,24 @@ fn rust() {
 }
 
 #[test]
+fn a_rust_impl_may_be_anywhere_in_its_crate() {
+    let lib = "mod a; mod other; pub struct T; impl From<u8> for T { fn from() {} }
+        fn follows(t: T) { T::new(); t.go() } fn hidden() { T::theirs(); T::from(); T::in_test() }";
+    let a = "use crate::T; impl T { fn new() { Self::go() } fn go() {} }
+        impl From<i8> for T { fn from() {} }";
+    Repository::of(&[
+        ("Cargo.toml", "[package]\nname = 'k'\nedition = '2024'"),
+        ("src/lib.rs", lib),
+        ("src/a.rs", a),
+        ("src/other.rs", "struct T; impl T { fn theirs() {} fn new() {} }"),
+        ("tests/t.rs", "use k::T; impl Extra for T { fn in_test() {} }"),
+    ])
+    .refers("src/lib.rs", "follows", "src/lib.rs#T src/a.rs#T.new src/a.rs#T.go")
+    .refers("src/lib.rs", "hidden", "src/lib.rs#T")
+    .refers("src/a.rs", "T.new", "src/lib.rs#T src/a.rs#T.go");
+}
+
+#[test]
 fn go() {
     let main = "package main\nimport \"m/v2\"
         func follows(lib lib.T) { lib.Do(); helper := helper(); _ = helper }
@@ -138,4 +156,16 @@ fn java() {
          U.java#U U.java#U.util U.java#U.other",
     )
     .refers("test/p/M.java", "M.hidden", "");
+}
+
+#[test]
+fn a_java_method_does_not_hide_the_overloads_of_its_base() {
+    let main = "class M extends Base { void split(int a) {} @Override void same() {}
+        void hidden() { split(); } void follows() { same(); } }";
+    Repository::of(&[
+        ("M.java", main),
+        ("Base.java", "class Base { void split() {} void same() {} }"),
+    ])
+    .refers("M.java", "M.hidden", "")
+    .refers("M.java", "M.follows", "M.java#M.same");
 }

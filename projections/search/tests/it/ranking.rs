@@ -26,12 +26,41 @@ fn the_start_of_a_word_finds_it() {
 }
 
 #[test]
+fn the_middle_of_a_name_finds_it() {
+    let shop = shop();
+    let best = &shop.hits("thenticat")[0];
+    assert_eq!(best.symbols[0].declaration.name, "authenticate");
+    assert_eq!(shop.paths("pute_tot"), ["shop/billing.py", "shop/mail.py"]);
+    assert_eq!(shop.paths("ogin"), ["shop/login.js"]);
+}
+
+#[test]
+fn a_label_says_where_and_a_pull_request_says_nothing() {
+    let fixture = Fixture::of(&[
+        ("client/a.py", "# timeout"),
+        ("server/a.py", "# timeout"),
+        ("CHANGES.md", "1234"),
+    ]);
+    assert_eq!(fixture.paths("server timeout client")[0], "client/a.py");
+    for query in ["server: timeout, client", "fix(server): timeout, client (#1234)"] {
+        assert_eq!(fixture.paths(query), ["server/a.py", "client/a.py"], "{query}");
+    }
+}
+
+#[test]
+fn the_kind_that_is_asked_for_leaves_room_for_source() {
+    let files = ["a.md", "b.md", "c.md", "d.md", "e.md", "f.py"].map(|path| (path, "# retry"));
+    assert_eq!(Fixture::of(&files).paths("docs on retry")[..3], ["a.md", "b.md", "f.py"]);
+}
+
+#[test]
 fn tests_and_docs_come_after_source_unless_asked_for() {
     let shop = shop();
     assert_eq!(shop.paths("invoice").len(), 3);
     assert_eq!(shop.paths("invoice")[0], "shop/billing.py");
     assert_eq!(shop.paths("invoice rounding")[0], "shop/billing.py");
     assert_eq!(shop.paths("tests for invoice rounding")[0], "tests/test_billing.py");
+    assert_eq!(shop.paths("round the invoice and add tests")[0], "shop/billing.py");
     assert_eq!(shop.paths("invoice documentation")[0], "docs/billing.md");
     assert_eq!(shop.paths("test_invoice")[0], "tests/test_billing.py");
 }

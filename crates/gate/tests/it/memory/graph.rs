@@ -87,6 +87,60 @@ fn impact_is_transitive_and_says_why() {
 }
 
 #[test]
+fn impact_reaches_what_python_runs_without_an_import() {
+    let world = indexed(&[
+        ("shop/__init__.py", "from . import setup\n"),
+        ("shop/setup.py", ""),
+        ("shop/cart.py", ""),
+        ("db.py", ""),
+        ("tests/test_cart.py", "import shop.cart\n"),
+        ("tests/db/conftest.py", "import db\n"),
+        ("tests/db/test_rows.py", "def test_rows(database): pass\n"),
+    ]);
+    let impact = |path| world.json(&["memory", "impact", path]);
+    let fixture = impact("db.py");
+    assert_eq!(paths(&fixture["tests"]), ["tests/db/conftest.py", "tests/db/test_rows.py"]);
+    assert_eq!(
+        fixture["reasons"][fixture["tests"][1]["id"].as_str().unwrap()],
+        json!(["tests/db/conftest.py is run before tests/db/test_rows.py"])
+    );
+    for (changed, dependents) in [
+        ("shop/__init__.py", &["shop/cart.py", "shop/setup.py"][..]),
+        ("shop/setup.py", &["shop/__init__.py"]),
+    ] {
+        assert_eq!(paths(&impact(changed)["dependents"]), dependents);
+        assert_eq!(paths(&impact(changed)["tests"]), ["tests/test_cart.py"]);
+    }
+}
+
+#[test]
+fn a_rust_source_file_with_tests_is_among_the_tests_to_run() {
+    let world = indexed(&[
+        ("src/lib.rs", "mod money; mod cart; mod tax; #[test] fn whole() {}"),
+        ("src/money.rs", "pub fn round() {} #[cfg(test)] mod tests { cases!(); }"),
+        ("src/cart.rs", "use crate::money; mod checks { #[tokio::test] async fn total() {} }"),
+        ("src/tax.rs", "use crate::money; #[cfg(test)] fn helper() {}"),
+    ]);
+    let impact = world.json(&["memory", "impact", "round"]);
+    assert_eq!(paths(&impact["dependents"]), ["src/cart.rs", "src/lib.rs", "src/tax.rs"]);
+    assert_eq!(paths(&impact["tests"]), ["src/money.rs", "src/cart.rs", "src/lib.rs"]);
+    assert_eq!(impact["edges"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_question_looks_the_way_that_it_asks() {
+    let world = indexed(SHOP);
+    let ask = |question| world.gate(&["memory", "query", question]).ok();
+    ask("what does src/cart.js depend on?")
+        .says("src/cart.js depends directly on 1 other file(s).")
+        .says("src/cart.js:1 imports src/money.js.");
+    ask("what does Cart use?")
+        .says("src/cart.js:3 depends directly on 1 other symbol(s).")
+        .says("src/cart.js:5 refers to round (src/money.js:1).");
+    ask("what depends on src/cart.js?").says("reaches 2 other file(s) and 1 test file(s).");
+}
+
+#[test]
 fn the_impact_of_a_run_names_the_tests_to_run() {
     let world = indexed(SHOP);
     world.agent(
