@@ -220,10 +220,9 @@ impl<'a> Ranking<'a> {
         match class {
             FileClass::Source => 1.0,
             _ if self.query.asks_for(class) => 1.4,
-            // Tests repeat their subject's words in their paths and names.
-            FileClass::Test => 0.4,
-            FileClass::Doc => 0.5,
-            FileClass::Config => 0.6,
+            // Tests and documents repeat the words of the source that they are about.
+            FileClass::Test | FileClass::Doc => 0.4,
+            FileClass::Config => 0.5,
         }
     }
 

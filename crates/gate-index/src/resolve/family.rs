@@ -130,6 +130,11 @@ pub(super) trait Rules: Send + Sync {
         true
     }
 
+    /// Whether an outer name means the same anywhere in a file, and whatever is wanted of it.
+    fn has_one_scope(&self) -> bool {
+        false
+    }
+
     /// Whether two methods of one name are two methods, and not two parts of one.
     fn has_overloads(&self) -> bool {
         false

@@ -126,13 +126,10 @@ impl Rules for Go {
         &'r self,
         lookup: &mut Lookup<'r>,
         file: FileId,
-        within: Option<SymbolId>,
+        _: Option<SymbolId>,
         name: &'r str,
         want: Want,
     ) -> Found<'r> {
-        if (within, want) != (None, Want::Any) {
-            return lookup.outer(file, None, name, Want::Any);
-        }
         // A name in the file itself wins over those of files for other platforms.
         let mut found = lookup.declared(file, None, name, want);
         if found.is_empty() {
@@ -178,5 +175,9 @@ impl Rules for Go {
             }
             _ => Found::new(),
         }
+    }
+
+    fn has_one_scope(&self) -> bool {
+        true
     }
 }

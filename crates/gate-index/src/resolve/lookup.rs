@@ -159,6 +159,8 @@ impl<'r> Lookup<'r> {
         name: &'r str,
         want: Want,
     ) -> Found<'r> {
+        let (within, want) =
+            if self.rules.has_one_scope() { (None, Want::Any) } else { (within, want) };
         let question = Question::Outer(file, within, name, want);
         self.ask(question, |lookup| lookup.rules.outer(lookup, file, within, name, want))
     }

@@ -162,13 +162,10 @@ impl Rules for Python {
         &'r self,
         lookup: &mut Lookup<'r>,
         file: FileId,
-        within: Option<SymbolId>,
+        _: Option<SymbolId>,
         name: &'r str,
         want: Want,
     ) -> Found<'r> {
-        if (within, want) != (None, Want::Any) {
-            return lookup.outer(file, None, name, Want::Any);
-        }
         let found = lookup.declared(file, None, name, want);
         if found.is_empty() { self.starred(lookup, file, name) } else { found }
     }
@@ -200,5 +197,9 @@ impl Rules for Python {
             _ => Found::new(),
         };
         if found.is_empty() { Vec::from_iter(submodule) } else { found }
+    }
+
+    fn has_one_scope(&self) -> bool {
+        true
     }
 }
