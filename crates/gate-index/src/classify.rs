@@ -8,7 +8,7 @@ pub enum FileClass {
     Source,
     Test,
     Doc,
-    /// Also data, such as translations.
+    /// Also data, such as translations. Settings that are code, such as `setup.py`, are source.
     Config,
 }
 
@@ -19,7 +19,7 @@ const DOC_NAMES: &str = "readme license licence copying changelog changes author
 const CONFIG_EXTENSIONS: &str = "json jsonc json5 yaml yml toml ini cfg conf xml properties lock \
     gradle csproj sln mod work in cmake po pot csv tsv svg";
 const CONFIG_NAMES: &str =
-    "makefile dockerfile justfile gemfile procfile cmakelists.txt setup.py constraints.txt";
+    "makefile dockerfile justfile gemfile procfile cmakelists.txt constraints.txt";
 
 impl FileClass {
     pub fn of_path(path: &str) -> Self {
@@ -28,11 +28,12 @@ impl FileClass {
         let has = |words: &str, word: &str| words.split(' ').any(|listed| listed == word);
         let folders = || paths::parent(&lower).split('/');
         let is_code = Language::of_path(path).is_some();
-        let is_config = has(CONFIG_NAMES, name)
-            || has(CONFIG_EXTENSIONS, extension)
-            || name.starts_with('.')
-            || name.contains(".config.")
-            || (name.starts_with("requirements") && extension == "txt");
+        let is_config = !is_code
+            && (has(CONFIG_NAMES, name)
+                || has(CONFIG_EXTENSIONS, extension)
+                || name.starts_with('.')
+                || name.contains(".config.")
+                || (name.starts_with("requirements") && extension == "txt"));
         let is_doc = has(DOC_EXTENSIONS, extension) || has(DOC_NAMES, name);
         let in_tests = folders().any(|it| has(TEST_FOLDERS, it) || it.ends_with(".tests"));
 

@@ -86,7 +86,7 @@ impl CatchUp<Event> for SearchProjection {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn cursor(&mut self, chain: Uuid) -> Result<Option<Cursor>, CatchUpError> {

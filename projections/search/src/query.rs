@@ -67,6 +67,10 @@ impl Query {
         for word in words.iter().filter(|word| only_stop_words || !is_stop(word)) {
             query.read(word);
         }
+        // A new version's number is nowhere yet, and goes where the old one is.
+        if words.iter().any(|word| word.matches('.').count() == 2) {
+            query.read("version");
+        }
         let parts: Vec<_> = words.iter().flat_map(|word| terms::parts(word)).collect();
         for pair in parts.windows(2) {
             query.add(pair.join(" "), terms::stem(&pair.concat()), JOINED_WEIGHT, true);

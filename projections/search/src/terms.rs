@@ -10,7 +10,7 @@ const MAX_CACHED_WORDS: usize = 50_000;
 /// From here on, scripts put no spaces between words, so each character is a term.
 const FIRST_UNSPACED: char = '\u{2e80}';
 
-/// The runs of letters, digits and underscores.
+/// The runs of letters, digits and underscores. A number with dots, such as `v3.12`, is one word.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || next_word(&mut rest))
@@ -21,10 +21,15 @@ fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
     loop {
         let text = rest.trim_start_matches(|c| !is_in_word(c));
         let first = text.chars().next()?;
-        let end = match first {
-            FIRST_UNSPACED.. => first.len_utf8(),
-            _ => text.find(|c| !is_in_word(c) || c >= FIRST_UNSPACED).unwrap_or(text.len()),
-        };
+        let run =
+            |text: &str| text.find(|c| !is_in_word(c) || c >= FIRST_UNSPACED).unwrap_or(text.len());
+        let mut end = if first >= FIRST_UNSPACED { first.len_utf8() } else { run(text) };
+        let starts_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        if starts_number(text.strip_prefix('v').unwrap_or(text)) {
+            while let Some(more) = text[end..].strip_prefix('.').filter(|it| starts_number(it)) {
+                end += 1 + run(more);
+            }
+        }
         let word;
         (word, *rest) = text.split_at(end);
         if word.len() <= MAX_WORD_BYTES {
@@ -35,6 +40,9 @@ fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
 
 /// `parseHTTP2Header_v1` has `parse`, `http2`, `header` and `v1`.
 pub fn parts(word: &str) -> Vec<String> {
+    if word.contains('.') {
+        return vec![word.trim_start_matches('v').to_lowercase()];
+    }
     let mut parts = Vec::new();
     for piece in word.split('_').filter(|piece| !piece.is_empty()) {
         let (mut start, mut previous) = (0, '_');
@@ -149,6 +157,14 @@ mod tests {
         assert_eq!(indexed("sendFile"), indexed("SEND_FILE"));
         assert_eq!(parts("parseHTTP2Header_v1"), ["parse", "http2", "header", "v1"]);
         assert_eq!(parts("XMLReader"), ["xml", "reader"]);
+    }
+
+    #[test]
+    fn a_version_is_one_term() {
+        assert_eq!(
+            indexed("Python 3.9. v2.1.0rc1, 10.max(utf8.16)"),
+            "python 3.9 2.1.0rc1 10 max utf8 16"
+        );
     }
 
     #[test]

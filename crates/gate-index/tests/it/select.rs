@@ -48,10 +48,13 @@ fn content_is_judged_by_size_and_nul() {
 #[test]
 fn paths_are_classified() {
     for (class, paths) in [
-        (FileClass::Source, "src/latest.py contest.go src/Attest.java a.html docs/conf.py"),
+        (
+            FileClass::Source,
+            "vite.config.ts setup.py src/latest.py contest.go src/Attest.java a.html docs/conf.py",
+        ),
         (FileClass::Test, "tests/a.json a_test.go a.spec.ts test_a.py ATest.java app/tests.py"),
         (FileClass::Doc, "README.md LICENSE docs/a.txt docs/index.html test-plan.md"),
-        (FileClass::Config, "Cargo.toml .gitignore vite.config.ts requirements-dev.txt Makefile"),
+        (FileClass::Config, "Cargo.toml .gitignore app.config.xml requirements-dev.txt Makefile"),
     ] {
         paths.split(' ').for_each(|path| assert_eq!(FileClass::of_path(path), class, "{path}"));
     }

@@ -48,6 +48,17 @@ fn a_label_says_where_and_a_pull_request_says_nothing() {
 }
 
 #[test]
+fn a_version_finds_where_it_is_and_where_it_goes() {
+    let fixture = Fixture::of(&[
+        ("setup.py", "python = '>=3.9'"),
+        ("version.py", "NUMBER = '2.0.0'"),
+        ("logo.svg", "<path d='M39 3 9 2 1 0'/>"),
+    ]);
+    assert_eq!(fixture.paths("drop 3.9"), ["setup.py"]);
+    assert_eq!(fixture.paths("v2.1.0"), ["version.py"]);
+}
+
+#[test]
 fn the_kind_that_is_asked_for_leaves_room_for_source() {
     let files = ["a.md", "b.md", "c.md", "d.md", "e.md", "f.py"].map(|path| (path, "# retry"));
     assert_eq!(Fixture::of(&files).paths("docs on retry")[..3], ["a.md", "b.md", "f.py"]);
