@@ -34,6 +34,8 @@ pub struct SearchIndex {
     slots: Vec<Option<FileStats>>,
     pub(crate) files: usize,
     pub(crate) source_files: usize,
+    /// Whether most source files have symbols, and so are in a language that is parsed.
+    pub(crate) is_mostly_parsed: bool,
     /// Means over source files, which are what is mostly sought.
     pub(crate) mean_text_terms: f64,
     pub(crate) mean_symbol_terms: f64,
@@ -66,6 +68,7 @@ impl SearchIndex {
         Ok(Self {
             files: slots.iter().flatten().count(),
             source_files,
+            is_mostly_parsed: 2 * source().filter(|it| it.symbol_terms > 0).count() > source_files,
             mean_text_terms: mean(|file| file.text_terms),
             mean_symbol_terms: mean(|file| file.symbol_terms),
             searcher,

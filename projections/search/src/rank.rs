@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gate_facts::Language;
 use gate_index::FileClass;
 use gate_log::CatchUpError;
 
@@ -41,6 +42,8 @@ const LEAST_REPEAT_SHARE: f64 = 0.5;
 const SIDE_FOLDERS: &str = "example examples sample samples demo demos bench benches benchmark \
     benchmarks doc docs www website scripts fixtures fuzz";
 const SIDE_SHARE: f64 = 0.9;
+/// Of shell scripts, templates, manual pages and the like, beside the project's own language.
+const UNPARSED_SHARE: f64 = 0.7;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Degree {
@@ -205,8 +208,8 @@ impl<'a> Ranking<'a> {
             candidate.score += (prior + votes) * (candidate.score / best).sqrt();
             let class = candidate.file.label.class();
             candidate.score *= self.share(class);
-            if class == FileClass::Source && self.is_aside(&candidate.head.path) {
-                candidate.score *= SIDE_SHARE;
+            if class == FileClass::Source {
+                candidate.score *= self.source_share(&candidate.head.path);
             }
         }
         sort(candidates);
@@ -224,6 +227,12 @@ impl<'a> Ranking<'a> {
             FileClass::Test | FileClass::Doc => 0.4,
             FileClass::Config => 0.5,
         }
+    }
+
+    fn source_share(&self, path: &str) -> f64 {
+        let is_unparsed = self.index.is_mostly_parsed && Language::of_path(path).is_none();
+        let share = if is_unparsed { UNPARSED_SHARE } else { 1.0 };
+        if self.is_aside(path) { share * SIDE_SHARE } else { share }
     }
 
     fn is_aside(&self, path: &str) -> bool {

@@ -59,6 +59,13 @@ fn a_version_finds_where_it_is_and_where_it_goes() {
 }
 
 #[test]
+fn a_script_comes_after_the_language_of_the_project() {
+    let files = [("a.sh", "retry retry"), ("b.py", "xx = retry"), ("c.py", "yy = 1")];
+    assert_eq!(Fixture::of(&files).paths("retry"), ["b.py", "a.sh"]);
+    assert_eq!(Fixture::of(&files[..2]).paths("retry"), ["a.sh", "b.py"]);
+}
+
+#[test]
 fn the_kind_that_is_asked_for_leaves_room_for_source() {
     let files = ["a.md", "b.md", "c.md", "d.md", "e.md", "f.py"].map(|path| (path, "# retry"));
     assert_eq!(Fixture::of(&files).paths("docs on retry")[..3], ["a.md", "b.md", "f.py"]);
