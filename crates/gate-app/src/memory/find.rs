@@ -3,7 +3,7 @@
 use gate_index::FileClass;
 use gate_projection_manifest::Content;
 use gate_projection_memory::{Node, NodeType};
-use gate_schema::{Error, Result, some_of};
+use gate_schema::{Error, Result, Text, some_of};
 use percent_encoding::percent_decode_str;
 use serde_json::json;
 
@@ -19,7 +19,9 @@ impl Memory<'_> {
         // Overloads are one thing to a reader.
         nodes.dedup_by_key(|node| (node.source_path().to_owned(), node.qualified_name()));
         match &nodes[..] {
-            [] => Err(self.unknown(text)?),
+            // Only the id of a node that exists may be longer.
+            [] => Err(Text::<1, 500>::new(text)
+                .map_or_else(|size| Ok(Error::invalid(field, size)), |_| self.unknown(text))?),
             [only] => Ok(only.clone()),
             several => {
                 let places: Vec<_> = several.iter().map(Node::location).collect();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 use gate_index::FileClass;
 use gate_projection_memory::{Dependent, Edge, Node, NodeKey, NodeType};
-use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text, words};
+use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text, events::Risk};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,22 +31,12 @@ pub(super) fn operations() -> Vec<Operation> {
     ]
 }
 
-words! {
-    pub enum Risk {
-        Low = "low",
-        Medium = "medium",
-        High = "high",
-    }
-}
-
-impl Risk {
-    /// `files` are those changed or affected, without tests.
-    fn of(files: usize) -> Self {
-        match files {
-            0..=4 => Self::Low,
-            5..=12 => Self::Medium,
-            _ => Self::High,
-        }
+/// `files` are those changed or affected, without tests.
+fn risk(files: usize) -> Risk {
+    match files {
+        0..=4 => Risk::Low,
+        5..=12 => Risk::Medium,
+        _ => Risk::High,
     }
 }
 
@@ -59,6 +49,7 @@ struct Subject {
     run_id: Option<RunId>,
 }
 
+// A plan stores one as JSON, so a new field needs a default.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Impact {
@@ -299,7 +290,7 @@ impl Memory<'_> {
             query: None,
             run_id: None,
             indexed_sha: self.graph.revision().commit,
-            risk: Risk::of(changed_sources + dependents.len()),
+            risk: risk(changed_sources + dependents.len()),
             totals: ImpactTotals {
                 declaring_files: files.len(),
                 dependents: dependents.len(),

@@ -45,7 +45,7 @@ fn try_limit(client: &mut Client, call: &Call, limit: &str) -> Vec<String> {
         .trim_end_matches(']')
         .split_once("..")
         .unwrap_or(("0", range[1..].trim_end_matches(']')));
-    let (least, most): (usize, Option<usize>) = (least.parse().unwrap(), most.parse().ok());
+    let (least, most): (usize, usize) = (least.parse().unwrap(), most.parse().unwrap());
     let is_in_url = client.sends_in_url(call, field);
     let value = |size: usize| match &range[..1] {
         "#" => json!(size),
@@ -59,9 +59,9 @@ fn try_limit(client: &mut Client, call: &Call, limit: &str) -> Vec<String> {
         least.checked_sub(1).filter(|size| !(is_in_url && *size == 0 && range.starts_with('"')));
     let sizes = [
         (Some(least), false),
-        (most, false),
+        (Some(most), false),
         (below, !is_clamped),
-        (most.map(|most| most + 1), !is_clamped),
+        (Some(most + 1), !is_clamped),
     ];
     let mut broken = Vec::new();
     for (size, is_past) in sizes {

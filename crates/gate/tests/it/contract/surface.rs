@@ -7,6 +7,8 @@
 /// 3. its reply's shape. `field[]Shape` is a list that HTTP sends bare and MCP in that field
 /// 4. its limits: `name"MIN..MAX` on a text's length, `name#MIN..MAX` on a number, and
 ///    `name[MAX]` on a list's
+///
+/// One limit is wider than the original's 25: that of `memory_impact`, which is a page's size here.
 pub const CALLS: &str = r#"
 *project_list | GET /projects 200 | projects[]Project |
 project_get | GET P 200 | Project |
@@ -44,7 +46,7 @@ branches | GET P/branches 200 | items[]Any |
 *memory_status | GET P/memory/status 200 | MemoryStatus |
 *memory_refresh | POST P/memory/refresh 200 | Refreshed |
 *memory_search | GET P/memory/search?query=q 200 | Search | query"1..500 limit#1..100
-*memory_impact | GET P/memory/impact?query=q 200 | Impact | query"1..500 limit#1..
+*memory_impact | GET P/memory/impact?query=q 200 | Impact | query"1..500 limit#1..10000
 *memory_neighbors | GET P/memory/nodes/{nodeId}/neighbors 200 | Neighbors | nodeId"1..500 depth#1..4
 *memory_explain | GET P/memory/nodes/{nodeId}/explain?query=q 200 | Explained | nodeId"1..500 query"1..500
 *memory_god_nodes | GET P/memory/god-nodes 200 | GodNodes | limit#1..100
