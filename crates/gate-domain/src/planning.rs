@@ -2,7 +2,8 @@
 
 use gate_projection_planning::{Plan, PlanStatus};
 use gate_schema::{
-    Actor, Error, ErrorCode, Event, FeatureId, IssueId, Node, NodeId, NodeKind, PlanId, Result,
+    Actor, Error, ErrorCode, Event, FeatureId, IssueId, Node, NodeId, NodeKind, NodeStatus, PlanId,
+    Result,
     events::{
         DraftProposed, Drift, ExpansionProposed, FeatureStatus, FeatureStatusUpdated, IssueStatus,
         PlanAccepted, PlanDeclined, PlanProposed, PlanRegrounded, Proposal, SourceType,
@@ -66,7 +67,7 @@ impl Source {
     }
 
     /// Whether nobody means to work on it any more.
-    pub fn has_ended(&self, state: State) -> Result<bool> {
+    fn has_ended(&self, state: State) -> Result<bool> {
         Ok(match self {
             Self::Feature(id) => crate::features::moves(state.feature(*id)?.status).is_empty(),
             Self::Issue(id) => state.issue(*id)?.status == IssueStatus::Closed,
@@ -93,13 +94,18 @@ impl Source {
         })
     }
 
-    /// A source has one open plan at most.
-    pub fn refuse_second_plan(&self, state: State, supersedes: Option<PlanId>) -> Result<()> {
+    /// A source has one open plan at most, and a feature that has ended gets none.
+    pub fn admit_plan(&self, state: State, supersedes: Option<PlanId>) -> Result<()> {
+        if let Self::Feature(id) = self
+            && self.has_ended(state)?
+        {
+            crate::features::transition(state, *id, FeatureStatus::Planning)?;
+        }
         let is_rival =
             |plan: &Plan| plan.status == PlanStatus::Proposed && Some(plan.id()) != supersedes;
         let Some(open) = self.plans(state)?.into_iter().find(is_rival) else { return Ok(()) };
         let message = format!("Plan {} for this {} waits for a decision.", open.id(), self.kind());
-        Err(Error::new(ErrorCode::PlanningAlreadyProposed, message)
+        Err(Error::new(ErrorCode::PlanningAlreadyProposed, message).hint(format!("A reviewer accepts or declines it. To replace it, reground that plan: `gate plans reground {}`.", open.id()))
             .details(json!({ "planningRequestId": open.id() })))
     }
 
@@ -123,7 +129,7 @@ pub fn propose(
     drift: Option<Drift>,
 ) -> Result<Vec<Event>> {
     let source = Source::of(&proposal)?;
-    source.refuse_second_plan(state, proposal.supersedes_id)?;
+    source.admit_plan(state, proposal.supersedes_id)?;
     let regrounded = proposal.supersedes_id.zip(drift).map(|(supersedes_id, staleness)| {
         let Proposal { planning_request_id, source_type, source_id, .. } = proposal.clone();
         PlanRegrounded { planning_request_id, source_type, source_id, supersedes_id, staleness }
@@ -165,12 +171,30 @@ pub fn decline(state: State, actor: &Actor, id: PlanId, reason: String) -> Resul
     Ok(vec![PlanDeclined { planning_request_id: open(state, id)?.id(), reason }.into()])
 }
 
-/// Whether a later plan in its line is open or accepted.
-pub fn has_successor(state: State, plan: &Plan) -> Result<bool> {
-    Ok(Source::of(&plan.proposal)?.plans(state)?.iter().any(|other| {
-        (other.origin == plan.origin && other.sequence > plan.sequence)
+/// Whether its drift still matters: it was accepted, has steps to come, and no plan has followed it.
+pub fn is_in_force(state: State, plan: &Plan) -> Result<bool> {
+    let source = Source::of(&plan.proposal)?;
+    // A milestone's expansions stand side by side, where a feature's plans follow each other.
+    let follows = |other: &Plan| {
+        other.sequence > plan.sequence
+            && (other.origin == plan.origin || source.kind() != SourceType::Milestone)
             && matches!(other.status, PlanStatus::Proposed | PlanStatus::Accepted)
-    }))
+    };
+    if plan.status != PlanStatus::Accepted
+        || source.has_ended(state)?
+        || source.plans(state)?.iter().any(follows)
+    {
+        return Ok(false);
+    }
+    for id in &plan.proposal.produced_node_ids {
+        let is_step = state.timeline().node(id)?.is_some_and(|it| it.node.kind == NodeKind::Step);
+        if is_step
+            && !matches!(state.step_status(id)?, NodeStatus::Complete | NodeStatus::Cancelled)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn open(state: State, id: PlanId) -> Result<Plan> {

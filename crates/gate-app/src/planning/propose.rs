@@ -52,7 +52,7 @@ pub(super) fn propose<O: Serialize>(
     let attempt = || {
         let (goal, addition) = call.view(|view| {
             let goal = source.goal(view.state)?;
-            source.refuse_second_plan(view.state, supersedes_id)?;
+            source.admit_plan(view.state, supersedes_id)?;
             Ok((goal, source.addition(view.state, supersedes_id)?))
         })?;
         let drafting = Drafting::prepare(

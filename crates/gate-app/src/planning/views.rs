@@ -164,7 +164,11 @@ impl View<'_> {
         let before = self.state.timeline().graph()?;
         let (added, removed) = (only_in(&after, &before), only_in(&before, &after));
         let parents = added.nodes.iter().chain(&removed.nodes).flat_map(|node| &node.parent_id);
-        let ends = removed.edges.iter().flat_map(|edge| [&edge.from_node_id, &edge.to_node_id]);
+        let ends = added
+            .edges
+            .iter()
+            .chain(&removed.edges)
+            .flat_map(|edge| [&edge.from_node_id, &edge.to_node_id]);
         let mentioned: BTreeSet<_> = parents.chain(ends).collect();
         let keys = before.nodes.iter().filter(|node| mentioned.contains(&node.id));
         let keys = keys.map(|node| (node.id.clone(), node.key.clone())).collect();

@@ -109,7 +109,10 @@ fn timeline_to_add_to(state: State, addition: &Addition) -> Result<String> {
     };
     Ok(paragraphs([
         task,
-        outline("They are added to this work. Do not repeat it, and give no edge to it", &nodes),
+        outline(
+            "They are added to this work. Do not repeat it. Give no edge to it: Gate adds those that are due",
+            &nodes,
+        ),
     ]))
 }
 

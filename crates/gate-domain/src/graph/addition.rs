@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gate_schema::{
-    EdgeId, Error, ErrorCode, GateId, Graph, Node, NodeId, NodeKind, Result, Text,
+    Edge, EdgeId, EdgeType, Error, ErrorCode, GateId, Graph, Hash, Node, NodeId, NodeKind,
+    NodeStatus, Result, Text,
     events::{DraftProposed, TimelineReplaced},
 };
 
 use super::{
-    GraphInput, NewId, NodeInput,
+    GraphInput, NewId, NodeInput, cycle,
     derive::add_derived_gates,
     draft::{read_answer, stays},
     input::{MAX_EDGES, MAX_GATES, MAX_NODES},
@@ -83,6 +84,44 @@ impl Addition {
         Ok(timeline)
     }
 
+    /// The edges that put new steps where the replaced ones were: from the work that is kept, and
+    /// to whatever waited for a node that has gone.
+    fn links(
+        &self,
+        state: State,
+        old: &Graph,
+        remaining: &Graph,
+        added: &Graph,
+    ) -> Result<(Vec<Edge>, Vec<Edge>)> {
+        let (staying, mut kept, mut waiting) = (ids(remaining), BTreeSet::new(), BTreeSet::new());
+        for id in steps(remaining).filter(|id| self.replaces.contains(id)) {
+            kept.extend((state.step_status(id)? != NodeStatus::Cancelled).then_some(id));
+        }
+        for edge in old.edges.iter().filter(|edge| !staying.contains(&edge.from_node_id)) {
+            let (to, is_new_milestone) =
+                (&edge.to_node_id, Some(&edge.to_node_id) == self.milestone.as_ref());
+            let still_waits = staying.contains(to)
+                && !is_new_milestone
+                && !kept.contains(to)
+                && !state.runs().has_run(to)?;
+            waiting.extend(still_waits.then_some(to));
+        }
+        let first =
+            steps(added).filter(|id| !added.edges.iter().any(|edge| edge.to_node_id == **id));
+        let last =
+            steps(added).filter(|id| !added.edges.iter().any(|edge| edge.from_node_id == **id));
+        let edge = |from: &NodeId, to: &NodeId| Edge {
+            id: EdgeId(format!("{:.32}", Hash::of(format!("{from}\n{to}").as_bytes()).to_string())),
+            from_node_id: from.clone(),
+            to_node_id: to.clone(),
+            r#type: EdgeType::DependsOn,
+        };
+        Ok((
+            first.flat_map(|to| kept.iter().map(|from| edge(from, to))).collect(),
+            last.flat_map(|from| waiting.iter().map(|to| edge(from, to))).collect(),
+        ))
+    }
+
     fn joined(&self, state: State, old: &Graph, mut added: Graph) -> Result<Graph> {
         let conflict = |message| Err(Error::new(ErrorCode::ExpansionConflict, message));
         let mut graph = self.remaining(state, old.clone())?;
@@ -108,9 +147,16 @@ impl Addition {
                 }
             },
         }
+        let (before, after) = self.links(state, old, &graph, &added)?;
         graph.nodes.append(&mut added.nodes);
-        graph.edges.append(&mut added.edges);
+        graph.edges.extend(added.edges.into_iter().chain(before));
         graph.gates.append(&mut added.gates);
+        let with_after = [&graph.edges[..], &after].concat();
+        // Kept work may itself wait for what waited for a removed step.
+        if cycle::refuse(&graph.nodes, &with_after).is_ok() {
+            graph.edges = with_after;
+        }
+        cycle::refuse(&graph.nodes, &graph.edges)?;
         let sizes = [
             ("nodes", graph.nodes.len(), MAX_NODES),
             ("edges", graph.edges.len(), MAX_EDGES),
@@ -172,6 +218,10 @@ fn renew_ids(graph: &mut Graph, new_id: NewId) {
         gate.id = GateId(new_id().to_string());
         renew(&mut gate.node_id);
     }
+}
+
+fn steps(graph: &Graph) -> impl Iterator<Item = &NodeId> {
+    graph.nodes.iter().filter(|node| node.kind == NodeKind::Step).map(|node| &node.id)
 }
 
 fn ids(graph: &Graph) -> BTreeSet<NodeId> {

@@ -128,6 +128,7 @@ fn show(context: &Context, feature: FeatureView) -> Result<()> {
             Some((PlanStatus::Proposed, id)) => {
                 out::next(&format!("gate plans show {id}"), "read the plan that waits")
             }
+            _ if feature.moves.is_empty() => out::next("gate feature", "see the others"),
             Some((PlanStatus::Accepted, _)) => {
                 out::next("gate status", "see where its steps stand")
             }

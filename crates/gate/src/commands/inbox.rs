@@ -22,6 +22,9 @@ pub struct Inbox {
     /// Of every project
     #[arg(long, short)]
     all: bool,
+    /// Show what was dismissed, in place of the rest
+    #[arg(long, conflicts_with = "all")]
+    dismissed: bool,
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -45,7 +48,8 @@ impl Inbox {
         match self.action {
             None if self.all => return everywhere(context),
             None => {
-                let found: inbox::Inbox = context.call("inbox_list", json!({}))?;
+                let found: inbox::Inbox =
+                    context.call("inbox_list", json!({ "dismissed": self.dismissed }))?;
                 context.show(&found, |found| print(found, ""));
                 if found.items.is_empty() {
                     return say_next(context);
@@ -64,8 +68,13 @@ impl Inbox {
                     Error::invalid("key", "is not that of a failed run or a drifted plan")
                         .hint("Open an issue with `gate issue add TITLE`.")
                 };
-                let issue = find(context, &key)?.about.convert.ok_or_else(refusal)?;
+                let item = find(context, &key)?;
+                let issue = item.about.convert.ok_or_else(refusal)?;
                 super::issue::changed(context, "issue_create", json!(issue))?;
+                // A failed run leaves by itself, now that an issue names its branch.
+                if issue.branch.is_none() {
+                    context.call::<Dismissed>("inbox_dismiss", json!({ "itemKey": item.key }))?;
+                }
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -100,6 +109,12 @@ fn print(found: &inbox::Inbox, options: &str) {
         say!["Nothing needs you."];
     }
     out::print(&Vec::from_iter(found.items.iter().flat_map(|item| lines(item, options))));
+    if found.dismissed_by_agents > 0 {
+        let count = out::count(found.dismissed_by_agents, "item");
+        say![out::prose(&format!(
+            "Agents have dismissed {count}, which `gate inbox --dismissed{options}` shows."
+        ))];
+    }
     if found.staleness_truncated {
         out::print(&[crate::report::warning(
             "The repository cannot be read, so no plan was checked for drift.",
@@ -123,7 +138,7 @@ fn lines(item: &Item, options: &str) -> [Line; 4] {
     };
     let key = format!("{}:{}", item.kind, short(item.key.rsplit(':').next().unwrap_or_default()));
     [
-        title.bold(),
+        spans![title.bold(), dim(format!("  {step}"))],
         spans!["  ", &item.detail],
         spans!["  ", cyan(command + options), dim(format!("  # or: gate inbox dismiss {key}"))],
         Line::default(),

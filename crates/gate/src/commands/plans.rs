@@ -79,19 +79,28 @@ impl Plans {
                 context.show(&plan, |plan| print(plan, staleness.as_ref()));
             }
             Action::Accept(named) => {
-                let accepted =
+                let (plan, accepted) =
                     named.decide(context, "planning_accept", "Accept this plan?", None)?;
+                let removed = Vec::from_iter(
+                    plan.changes.into_iter().flat_map(|it| it.removed.nodes).map(|node| node.key),
+                );
                 let steps =
                     accepted.nodes.iter().filter(|node| node.kind == NodeKind::Step).count();
                 context.show(&accepted, |_| {
-                    say![green("Added").bold(), " ", count(steps, "step"), " to the timeline."]
+                    say![green("Added").bold(), " ", count(steps, "step"), " to the timeline."];
+                    if !removed.is_empty() {
+                        say!["They take the place of ", some_of(&removed), "."];
+                    }
                 });
                 return say_next(context);
             }
             Action::Decline { named, reason } => {
-                let declined =
+                let (_, declined) =
                     named.decide(context, "planning_decline", "Decline this plan?", reason)?;
-                context.show(&declined, |plan| print_next(&plan.summary, None));
+                context.show(&declined, |plan| {
+                    say![green("Declined").bold(), " the plan for ", &plan.summary.title, "."];
+                    print_next(plan, None);
+                });
             }
             Action::Reground { named, proposing } => {
                 proposing.run(context, "planning_reground", named.input(context)?)?
@@ -106,6 +115,12 @@ impl Named {
         let mut plans: Vec<PlanSummary> = lookup::all(context, "planning_list", json!({}))?;
         let plan = match &self.plan {
             Some(name) => {
+                // A title means the newest plan that has it.
+                let mut titles = std::collections::BTreeSet::new();
+                plans
+                    .iter_mut()
+                    .filter(|plan| !titles.insert(plan.title.clone()))
+                    .for_each(|plan| plan.title.clear());
                 lookup::named(plans, "plan", name, |each| (each.id.to_string(), &each.title))
             }
             None => {
@@ -135,20 +150,22 @@ impl Named {
         ))
     }
 
+    /// Gives the plan as it was, and as it is.
     fn decide(
         &self,
         context: &Context,
         operation: &str,
         question: &str,
         reason: Option<String>,
-    ) -> Result<PlanView> {
+    ) -> Result<(PlanView, PlanView)> {
         let (plan, staleness) = self.read(context)?;
         let reviewer = context.reviewer(&proposal::lines(&plan, staleness.as_ref()), question)?;
-        context.call_as(
+        let decided = context.call_as(
             &reviewer,
             operation,
             json!({ "planningRequestId": plan.summary.id, "reason": reason }),
-        )
+        )?;
+        Ok((plan, decided))
     }
 }
 
@@ -177,10 +194,11 @@ fn list(context: &Context) -> Result<()> {
 
 fn print(plan: &PlanView, staleness: Option<&Staleness>) {
     out::print(&proposal::lines(plan, staleness));
-    print_next(&plan.summary, staleness);
+    print_next(plan, staleness);
 }
 
-fn print_next(plan: &PlanSummary, staleness: Option<&Staleness>) {
+fn print_next(plan: &PlanView, staleness: Option<&Staleness>) {
+    let (fits, plan) = (plan.changes.as_ref().is_none_or(|it| it.problem.is_none()), &plan.summary);
     let (id, is_stale) =
         (report::short(plan.id), staleness.is_some_and(|it| it.status == Drift::Stale));
     match (plan.superseded_by_id, plan.status) {
@@ -191,7 +209,7 @@ fn print_next(plan: &PlanSummary, staleness: Option<&Staleness>) {
         (None, PlanStatus::Declined) => {
             out::next(&format!("gate plans reground {id}"), "it is declined; this plans it again")
         }
-        _ if is_stale => out::next(
+        _ if is_stale || !fits => out::next(
             &format!("gate plans reground {id}"),
             "plan it again from the code as it is now",
         ),

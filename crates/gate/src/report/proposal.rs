@@ -123,6 +123,13 @@ fn changed(PlanChanges { added, removed, keys, .. }: &PlanChanges) -> Vec<Line> 
             key(&edge.from_node_id)
         ))
     }));
+    let bound = added
+        .edges
+        .iter()
+        .filter(|edge| !added.nodes.iter().any(|node| node.id == edge.to_node_id));
+    lines.extend(bound.map(|edge| {
+        yellow(format!("~ {} waits for {}", key(&edge.to_node_id), key(&edge.from_node_id)))
+    }));
     let steps = |nodes: &[Node]| nodes.iter().filter(|node| node.kind == NodeKind::Step).count();
     let dropped = match steps(&removed.nodes) {
         0 => String::new(),

@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 
 use gate_domain::issues;
 use gate_schema::{
-    Error, NodeId, PlanId, ProjectId, Result, RunId, Text, Timestamp, events::IssueKind, words,
+    ActorKind, Error, NodeId, PlanId, ProjectId, Result, RunId, Text, Timestamp, events::IssueKind,
+    words,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    catalogue::{Access, Call, Method, Operation, Reply},
+    catalogue::{Access, Both, Call, Method, Operation, Reply},
     planning::Staleness,
     views::{Cursor, Paging},
 };
@@ -93,6 +94,8 @@ pub struct Inbox {
     pub items: Vec<Item>,
     /// Over all pages. A kind with no item is left out.
     pub counts: BTreeMap<ItemKind, usize>,
+    /// How many items would be here but that an agent dismissed them.
+    pub dismissed_by_agents: usize,
     /// True only if the repository cannot be read, so that no plan could be checked.
     pub staleness_truncated: bool,
     /// Always 25. Every plan is checked all the same.
@@ -217,16 +220,30 @@ impl ItemSourceType {
     }
 }
 
-fn list(call: &Call, paging: Paging<10_000>) -> Result<Inbox> {
+#[derive(Deserialize, JsonSchema)]
+struct Which {
+    /// The items that were dismissed and would still be there, in place of the others.
+    #[serde(default)]
+    dismissed: bool,
+}
+
+fn list(call: &Call, Both(which, paging): Both<Which, Paging<10_000>>) -> Result<Inbox> {
     let project = call.project()?;
+    if call.engine.observe_base(project) {
+        call.engine.advance(project);
+    }
     // The records still say much when the checkout is gone.
     let repository = call.engine.repository(project).ok();
+    let mut dismissed_by_agents = 0;
     let mut items = call.view(|view| {
         let mut items = plans::items(view, repository.as_ref())?;
         items.extend(steps::items(view, repository.as_ref())?);
         let mut kept = Vec::new();
         for item in items {
-            kept.extend(view.state.inbox().dismissal(&item.key)?.is_none().then_some(item));
+            let dismissal = view.state.inbox().dismissal(&item.key)?;
+            dismissed_by_agents +=
+                dismissal.iter().filter(|by| by.actor_type != ActorKind::Human.as_str()).count();
+            kept.extend((dismissal.is_some() == which.dismissed).then_some(item));
         }
         Ok(kept)
     })?;
@@ -240,6 +257,7 @@ fn list(call: &Call, paging: Paging<10_000>) -> Result<Inbox> {
         project_id: project,
         items: items.into_iter().skip(skip).take(limit).collect(),
         counts,
+        dismissed_by_agents,
         staleness_truncated: repository.is_none(),
         staleness_check_limit: STALENESS_CHECK_LIMIT,
         next_cursor: Cursor::at(&[next.unwrap_or(0) as u64]),

@@ -1,6 +1,6 @@
 //! Plans and drafts that wait for a decision, and plans that have drifted.
 
-use gate_domain::planning::{self, Source};
+use gate_domain::planning;
 use gate_git::Repository;
 use gate_projection_planning::PlanStatus;
 use gate_schema::{
@@ -18,10 +18,7 @@ pub(super) fn items(view: View, repository: Option<&Repository>) -> Result<Vec<I
     let mut drifts = repository.and_then(|repository| Drifts::new(view.project, repository).ok());
     for plan in plans {
         let is_open = plan.status == PlanStatus::Proposed;
-        let is_in_force = plan.status == PlanStatus::Accepted
-            && !planning::has_successor(state, &plan)?
-            && !Source::of(&plan.proposal)?.has_ended(state)?;
-        if !(is_open || is_in_force) {
+        if !(is_open || planning::is_in_force(state, &plan)?) {
             continue;
         }
         let staleness = drifts.as_mut().map(|drifts| drifts.of(&plan));

@@ -15,6 +15,7 @@ fn a_failed_run_stays_until_it_is_followed_up_overcome_or_dismissed() {
     let dismissed = world.json(&["inbox", "dismiss", &key(1)]);
     assert_eq!(world.call("inbox_dismiss", json!({ "itemKey": key(1) })).ok().json(), dismissed);
     assert_eq!(world.json(&["inbox"])["items"][0]["key"], key(2));
+    assert_eq!(world.json(&["inbox", "--dismissed"])["items"][0]["key"], key(1));
     world.agent("echo done > done.txt");
     world.gate(&["run", "C"]).ok();
     assert_eq!(inbox_kinds(&world), ["step_review"]);
@@ -49,6 +50,10 @@ fn an_agents_edit_waits_for_a_person_if_the_policy_says_so() {
         .call("timeline_replace_draft", json!({ "graph": crate::support::graph(&["A", "B"], &[]) }))
         .ok();
     assert_eq!(world.json(&["inbox"])["counts"], json!({ "edits_proposed": 1 }));
+    world
+        .call("inbox_dismiss", json!({ "itemKey": world.json(&["inbox"])["items"][0]["key"] }))
+        .ok();
+    world.gate(&["inbox"]).ok().says("Agents have dismissed 1 item");
 }
 
 #[test]

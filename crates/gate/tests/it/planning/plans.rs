@@ -55,7 +55,41 @@ fn a_plan_goes_from_a_feature_to_an_approval_then_drifts_and_is_regrounded() {
     accept(&world, &again);
     assert_eq!(keys(&world), ["M", "A", "M-2", "A-2", "B"]);
     assert_eq!((&world.step("A")["status"], inbox_kinds(&world).len()), (&json!("approved"), 0));
+    world.agent("test -f done.txt");
+    assert_eq!(world.json(&["run", "A-2"])["buildsOn"].as_array().unwrap().len(), 1);
     world.anonymous(&["replay"]).ok();
+}
+
+#[test]
+fn what_waited_for_a_replaced_step_waits_for_the_new_ones() {
+    let world = shop();
+    let plan = accept(&world, &plan_feature(&world, "Rounding"));
+    let (mut timeline, mut other) =
+        (world.call("timeline_get", json!({})).ok().json(), graph(&["X"], &[]));
+    other["nodes"][0]["key"] = "Other".into();
+    timeline["nodes"].as_array_mut().unwrap().append(other["nodes"].as_array_mut().unwrap());
+    timeline["edges"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({ "fromNodeId": plan["nodes"][1]["id"], "toNodeId": "X" }));
+    world.call("timeline_replace_draft", json!({ "graph": timeline })).ok();
+    world.gate(&["plans", "reground", "Rounding"]).ok().says("~ X waits for B");
+    world.gate(&["plans", "accept", "Rounding"]).ok().says("take the place of M, A, B");
+    assert_eq!(world.step("X")["waitingFor"], json!(["B"]));
+}
+
+#[test]
+fn a_plan_that_is_carried_out_does_not_drift_and_an_ended_feature_gets_none() {
+    let world = shop();
+    world.drafts(&graph(&["A"], &[]));
+    world.agent("echo '# Rounded' >> cart.py; echo done > done.txt");
+    accept(&world, &plan_feature(&world, "Rounding"));
+    let run = world.json(&["run", "A"]);
+    world.gate(&["approve", "A"]).ok();
+    world.repo.git(["merge", text(&run["headSha"])]);
+    assert_eq!(inbox_kinds(&world), [""; 0]);
+    world.gate(&["feature", "set", "Rounding", "cancelled"]).ok();
+    world.gate(&["feature", "plan", "Rounding"]).refused("INVALID_FEATURE_TRANSITION");
 }
 
 #[test]
