@@ -97,3 +97,12 @@ export function timeline(rows) {
   }
   return graph;
 }
+
+/** A chain of milestones, each with a tree of 19 steps. */
+export function largeTimeline(nodes) {
+  return timeline(Array.from({ length: nodes }, (_, index) => {
+    const [milestone, step] = [Math.floor(index / 20) + 1, index % 20];
+    if (!step) return [`M${milestone}`, `Milestone ${milestone}`, { after: milestone > 1 ? [`M${milestone - 1}`] : [] }];
+    return [`M${milestone}.${step}`, `Step ${index}`, { after: step > 1 ? [`M${milestone}.${Math.floor(step / 2)}`] : [] }];
+  }));
+}

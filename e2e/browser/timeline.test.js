@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { until, Workstation } from './harness.js';
-import { Project, timeline } from './project.js';
+import { largeTimeline, Project } from './project.js';
 import { seedShop } from './shop.js';
 
 let shop;
@@ -26,7 +26,7 @@ test('the graph puts each step after its prerequisites, and says what holds it',
   await card('M1.4').click();
   await gate.sees('It can start once you approve M1.2, M1.3.');
   await gate.page.keyboard.press('k');
-  await gate.page.locator('.inspector h2', { hasNotText: 'Show the saving' }).waitFor();
+  await gate.page.locator('.inspector > .stack > h2', { hasNotText: 'Show the saving' }).waitFor();
   await card('M1.2').click();
   await gate.sees('Rounding is reviewed', '.inspector');
   await gate.audit('timeline-step');
@@ -89,17 +89,10 @@ test("a live update keeps what is being typed, and saving it undoes nobody else'
   assert.deepEqual([title, description], ['Describe the columns', 'Half a sentence']);
 });
 
-test('a timeline of 2,000 nodes says what it folded, and can still be opened and edited', async (context) => {
+test('a timeline of 2,000 nodes says what it folded, and can still be opened and edited', async () => {
   const large = await new Project(gate, 'large').connect();
-  const rows = Array.from({ length: 2000 }, (_, index) => {
-    const [milestone, step] = [Math.floor(index / 20) + 1, index % 20];
-    if (!step) return [`M${milestone}`, `Milestone ${milestone}`, { after: milestone > 1 ? [`M${milestone - 1}`] : [] }];
-    return [`M${milestone}.${step}`, `Step ${index}`, { after: step > 1 ? [`M${milestone}.${Math.floor(step / 2)}`] : [] }];
-  });
-  await large.request('PUT', '/timeline', timeline(rows));
+  await large.request('PUT', '/timeline', largeTimeline(2000));
   await gate.visit(large.page('timeline'));
-  const timing = await gate.page.evaluate('performance.getEntriesByType("navigation")[0].toJSON()');
-  context.diagnostic(`answered in ${Math.round(timing.responseEnd)} ms, usable at ${Math.round(timing.domContentLoadedEventEnd)} ms`);
   await gate.sees('Folded 93 milestones with 1,767 steps');
   await gate.page.getByRole('link', { name: 'Open M77', exact: true }).click();
   await card('M77.19').click();

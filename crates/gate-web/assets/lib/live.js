@@ -52,7 +52,9 @@ export async function navigate(address, { replace = false } = {}) {
   const url = new URL(address, location.href);
   if (url.pathname !== location.pathname) return location.assign(url);
   history[replace || url.href === location.href ? 'replaceState' : 'pushState'](null, '', url);
+  app.dataset.uiLoading = '';
   const response = await refresh();
+  delete app.dataset.uiLoading;
   if (!response) showError(new Error("Gate's server does not answer. This page catches up when it is back."));
   else if (!response.ok) location.reload();
 }

@@ -11,7 +11,8 @@ const dialog = /** @type {HTMLDialogElement} */ (one('#palette'));
 const input = /** @type {HTMLInputElement} */ (one('input', dialog));
 const list = one('#commands');
 /** @type {import('./keys.js').Command[]} */
-let [offered, matches] = [[], []];
+let offered = [];
+let matches = offered;
 let chosen = 0;
 
 function filter() {

@@ -16,8 +16,9 @@ fn form(
     (action, input): (&str, Value),
     fields: Markup,
 ) -> Markup {
-    let is_new_node = action == "add_node";
-    let then = is_new_node.then(|| format!("{}?node={{id}}", plan.visit.request.path));
+    // A new node is selected, in whichever view is shown.
+    let selecting = || plan.visit.href_with(&[("node", "NEW")]).replace("node=NEW", "node={id}");
+    let then = (action == "add_node").then(selecting);
     let body = html! {
         form.stack data-op=(action) data-input=(input) data-then=[then] {
             (fields)

@@ -87,7 +87,7 @@ fn actions(step: &StepStatus) -> Markup {
     let begin = |operation: &str, icon: Icon, label: &str| {
         html! {
             button.button.primary type="button" data-op=(operation) data-input=(json!({ "nodeId": id }))
-                data-key="s" { (icon) (label) }
+                data-command={ (label) " " (step.step.node.key) } { (icon) (label) }
         }
     };
     let move_to = |status: NodeStatus, label: &str, warning: &str| {

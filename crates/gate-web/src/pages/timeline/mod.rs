@@ -1,7 +1,7 @@
 //! The timeline, as a graph or a list, and its drafts.
 
 mod changes;
-mod draft;
+pub mod draft;
 mod edit;
 mod inspector;
 mod lanes;
@@ -15,7 +15,6 @@ use gate_schema::{NodeId, NodeStatus, Result};
 use maud::{Markup, html};
 use serde_json::json;
 
-pub use self::draft::preview;
 use self::plan::Plan;
 use crate::{
     Page, Place, Reply, Route, Section, Visit, href,

@@ -25,7 +25,10 @@ pub fn caption(step: &StepStatus) -> (Tone, String) {
     match (step.step.status, &step.step.hold) {
         (_, Some(hold)) => (Tone::Warning, hold.message.clone()),
         (NodeStatus::Planned | NodeStatus::Blocked, _) if !step.waiting_for.is_empty() => {
-            (tone, format!("Waits for {}", some_of(&step.waiting_for)))
+            match &step.waiting_for[..] {
+                few @ ([_] | [_, _]) => (tone, format!("Waits for {}", some_of(few))),
+                many => (tone, format!("Waits for {} steps", many.len())),
+            }
         }
         (NodeStatus::Review, _) if !step.failed_checks.is_empty() => {
             (Tone::Bad, format!("Check failed: {}", some_of(&step.failed_checks)))
