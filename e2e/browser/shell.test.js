@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { GATE, output } from '../harness.js';
 import { Workstation } from './harness.js';
 import { seedShop } from './shop.js';
 
@@ -43,6 +44,25 @@ test('a chosen theme outlives a reload', async () => {
   await gate.page.reload();
   assert.equal(await gate.page.evaluate('getComputedStyle(document.documentElement).colorScheme'), 'dark');
   await gate.press('Switch the theme');
+});
+
+test('at phone width the navigation is a drawer', async () => {
+  const { page } = gate;
+  const viewport = page.viewportSize();
+  await page.setViewportSize({ width: 390, height: 844 });
+  await gate.press('Menu');
+  await page.locator('#sidebar').getByRole('link', { name: 'Settings' }).click();
+  await page.waitForURL('**/settings');
+  assert.equal(await page.locator('#sidebar').isVisible(), false);
+  await page.setViewportSize(viewport);
+});
+
+test('the file that `gate open` hands to a browser logs it in, at the project of its folder', async () => {
+  output(GATE, ['open'], { cwd: shop.path, env: { ...gate.env, BROWSER: 'true' } });
+  const page = await gate.newPage();
+  await page.goto(`file://${gate.env.GATE_DATA_DIR}/store/open.html`, { waitUntil: 'commit' });
+  await page.getByRole('heading', { name: 'Timeline', level: 1 }).waitFor();
+  await page.close();
 });
 
 test('a missing page says so', () => gate.expecting(/404/, async () => {

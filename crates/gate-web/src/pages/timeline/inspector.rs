@@ -135,10 +135,10 @@ fn add_button(dialog: &str, label: &str) -> Markup {
     }
 }
 
-fn remove_button(action: &str, input: Value, what: &str) -> Markup {
+fn remove_button(action: &str, input: Value, what: &str, warning: Option<&str>) -> Markup {
     html! {
         button.button.quiet.icon-only.small type="button" data-op=(action) data-input=(input)
-            aria-label={ "Remove " (what) } title="Remove" { (Icon::Close) }
+            aria-label={ "Remove " (what) } title="Remove" data-confirm=[warning] { (Icon::Close) }
     }
 }
 
@@ -158,7 +158,7 @@ fn prerequisites(plan: &Plan, view: &NodeView) -> Markup {
         @for other in &own {
             div.line {
                 (link(other))
-                (remove_button("delete_edge", json!({ "fromNodeId": other.node.id, "toNodeId": view.node.id }), &other.node.key))
+                (remove_button("delete_edge", json!({ "fromNodeId": other.node.id, "toNodeId": view.node.id }), &other.node.key, None))
             }
         }
         @for other in &inherited { div.line { (link(other)) span.count { "by its milestone" } } }
@@ -173,7 +173,9 @@ fn gates(plan: &Plan, view: &NodeView) -> Markup {
             div.line {
                 (ui::status_icon(*status))
                 span.grow.keep-lines { (gate.title) " " span.count { (gate_terms(gate)) } }
-                @if !gate.is_derived() { (remove_button("delete_gate", json!({ "id": gate.id }), &gate.title)) }
+                @if !gate.is_derived() {
+                    (remove_button("delete_gate", json!({ "id": gate.id }), &gate.title, Some("The work can then be approved without it.")))
+                }
             }
         }
     };

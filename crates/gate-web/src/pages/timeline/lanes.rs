@@ -14,6 +14,7 @@ const STUB: (f64, f64) = (84.0, 26.0);
 /// Past these a drawing is slow to make, and too tangled to read.
 const LANE_STEPS: usize = 60;
 const LANE_EDGES: usize = 120;
+const LANE_SPAN: usize = 240;
 const PAGE_STEPS: usize = 150;
 /// Of a milestone's own prerequisites, in its heading.
 const NAMED_PREREQUISITES: usize = 4;
@@ -61,8 +62,43 @@ fn is_asked_for(plan: &Plan, milestone: &NodeView) -> bool {
 
 fn is_drawable(plan: &Plan, milestone: &NodeView) -> bool {
     let steps = plan.steps(&milestone.node.id);
-    let edges = steps.iter().map(|step| plan.prerequisites(&step.node.id).len());
-    steps.len() <= LANE_STEPS && edges.sum::<usize>() <= LANE_EDGES
+    if steps.len() > LANE_STEPS {
+        return false;
+    }
+    let edges = edges_into(plan, &milestone.node.id, steps);
+    edges.len() <= LANE_EDGES && total_span(&edges) <= LANE_SPAN
+}
+
+type Edge<'a> = (&'a NodeView, &'a NodeView);
+
+fn edges_into<'a>(plan: &Plan<'a>, milestone: &NodeId, steps: &[&'a NodeView]) -> Vec<Edge<'a>> {
+    let into = |to: &&'a NodeView| {
+        let to = *to;
+        plan.prerequisites(&to.node.id).into_iter().map(move |from| (from, to))
+    };
+    // An edge from a step's own milestone only restates that one holds the other.
+    steps.iter().flat_map(into).filter(|(from, _)| from.node.id != *milestone).collect()
+}
+
+/// How many columns the edges cross in all, which is what the time of a layout grows with.
+fn total_span(edges: &[Edge]) -> usize {
+    let mut columns = HashMap::<&NodeId, usize>::new();
+    let mut span = 0;
+    // No chain of a lane is longer than this.
+    for _ in 0..=LANE_STEPS {
+        let before = columns.clone();
+        span = 0;
+        for (from, to) in edges {
+            let start = columns.get(&from.node.id).copied().unwrap_or(0);
+            let end = columns.entry(&to.node.id).or_default();
+            *end = (*end).max(start + 1);
+            span += *end - start;
+        }
+        if columns == before {
+            break;
+        }
+    }
+    span
 }
 
 fn lane(plan: &Plan, milestone: &NodeView, is_drawn: bool) -> Markup {
@@ -100,17 +136,14 @@ fn lane(plan: &Plan, milestone: &NodeView, is_drawn: bool) -> Markup {
                     a.button.small href=(unfold()) data-swap aria-label={ "Open " (node.key) } { "Open" }
                 }
             }
-            @if is_drawn { (drawing(plan, &node.id, steps)) }
+            @if is_drawn { (drawing(plan, &node.id)) }
         }
     }
 }
 
-fn drawing(plan: &Plan, milestone: &NodeId, steps: &[&NodeView]) -> Markup {
-    let into = |step: &NodeView| plan.prerequisites(&step.node.id).into_iter();
-    let mut edges: Vec<_> =
-        steps.iter().flat_map(|to| into(to).map(move |from| (from, *to))).collect();
-    // An edge from a step's own milestone only restates that one holds the other.
-    edges.retain(|(from, _)| from.node.id != *milestone);
+fn drawing(plan: &Plan, milestone: &NodeId) -> Markup {
+    let steps = plan.steps(milestone);
+    let edges = edges_into(plan, milestone, steps);
     let (mut joined, mut places) = (Vec::new(), HashMap::new());
     for view in edges.iter().flat_map(|(from, to)| [*from, *to]) {
         places.entry(&view.node.id).or_insert_with(|| {

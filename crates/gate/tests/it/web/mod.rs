@@ -84,6 +84,23 @@ fn the_browser_is_given_a_private_file_and_never_the_secret() {
 }
 
 #[test]
+fn a_milestone_too_tangled_to_draw_opens_as_a_list() {
+    let keys: Vec<_> = (0..30).map(|number| format!("S{number}")).collect();
+    let keys: Vec<_> = keys.iter().map(String::as_str).collect();
+    let mut edges: Vec<_> = keys.windows(2).map(|pair| (pair[0], pair[1])).collect();
+    let world = World::planned(&keys, &edges);
+    let server = world.serve();
+    assert_eq!(page(&server, "/projects/1/timeline").matches("<foreignObject").count(), 30);
+
+    edges.extend(keys[2..].iter().map(|key| (keys[0], *key)));
+    let replaced = server.request(Some(TOKEN), "PUT", "/projects/1/timeline", graph(&keys, &edges));
+    assert_eq!(replaced.0, 200);
+    let html = page(&server, "/projects/1/timeline");
+    assert!(html.contains("Folded 1 milestone with 30 steps") && !html.contains("<foreignObject"));
+    assert!(html.contains("timeline?milestone=M&amp;view=list"));
+}
+
+#[test]
 fn markup_from_people_and_agents_stays_text() {
     let world = World::connected();
     let server = world.serve();
