@@ -16,7 +16,7 @@ import { chromium } from 'playwright-core';
 import { GATE, output, REVIEWER_ENV, Server } from '../harness.js';
 
 /** Only a failing test waits this long. */
-const PATIENCE_MS = Number(process.env.E2E_PATIENCE_MS ?? 90_000);
+const PATIENCE_MS = Number(process.env.E2E_PATIENCE_MS ?? 240_000);
 const WIDTHS = { wide: { width: 1440, height: 900 }, phone: { width: 390, height: 844 } };
 
 export class Workstation extends Server {

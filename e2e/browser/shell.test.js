@@ -48,6 +48,7 @@ test('a chosen theme outlives a reload', async () => {
 
 test('at phone width the navigation is a drawer', async () => {
   const { page } = gate;
+  await gate.visit(shop.page('runs'));
   const viewport = page.viewportSize();
   await page.setViewportSize({ width: 390, height: 844 });
   await gate.press('Menu');
