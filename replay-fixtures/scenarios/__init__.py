@@ -6,6 +6,8 @@ from stage import Installation, Project
 
 from . import (
     memory,
+    checkpoints,
+    keys,
     steps,
 )
 
@@ -14,4 +16,6 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "setbacks": steps.setbacks,
     "imported": steps.imported,
     "memory": memory.memory,
+    "checkpoints": checkpoints.checkpoints,
+    "keys": keys.keys,
 }

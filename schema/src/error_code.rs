@@ -53,6 +53,10 @@ codes! {
         => "Ask a person to do this, from a terminal or with a reviewer token.";
     403 Forbidden "FORBIDDEN": "A run reached outside its own step, or a request came from a foreign Host or Origin."
         => "A run may read its project and submit evidence for its own step.";
+    403 SignatureRequired "SIGNATURE_REQUIRED": "The policy requires a reviewer's signature on this."
+        => "Sign `details.statement` with an enrolled passkey or SSH key, and send the request again with `signature`.";
+    403 SignatureInvalid "SIGNATURE_INVALID": "The signature is not an enrolled key's, or is over something else."
+        => "`gate key list` shows the enrolled keys. Ask for the statement again, and sign that.";
     404 NotFound "NOT_FOUND": "There is no such record, or it belongs to another project."
         => "Check the id. `gate status` lists a project's steps and runs.";
     404 ProjectNotFound "PROJECT_NOT_FOUND": "A timeline was sent for an unknown project."
@@ -117,6 +121,10 @@ codes! {
         => "Send it back with `gate reject STEP`, or waive the gate with `gate approve STEP --waive REASON`.";
     409 AlreadyExists "ALREADY_EXISTS": "The target file or the imported project is already there."
         => "Gate never overwrites: choose another name, or another data folder.";
+    409 NotApproved "NOT_APPROVED": "No person has approved this commit."
+        => "`gate why COMMIT` shows where it stands.";
+    409 LogBehindCheckpoint "LOG_BEHIND_CHECKPOINT": "The log lacks events that a signed checkpoint covers."
+        => "Run `gate verify`. After restoring a backup on purpose, run `gate restore`.";
     413 PayloadTooLarge "PAYLOAD_TOO_LARGE": "The request or its content is past a limit."
         => "Send less. `GATE_JSON_LIMIT` raises the limit on request bodies.";
     422 ValidationFailed "VALIDATION_FAILED": "The input breaks a rule."

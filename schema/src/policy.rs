@@ -225,6 +225,8 @@ settings! {
     allow_sockets: Paths = List::default(),
     /// More environment variables to pass on, as `NAME` or `PREFIX_*`.
     allow_env: List<Text<1, 200>, 100> = List::default(),
+    /// Decisions, and changes that would weaken them, need a passkey or an SSH signature.
+    require_signature: bool = false,
     /// A shell line to run when something needs a person.
     notify_command: Option<ShellLine> = None,
     /// Show a desktop notification when something needs a person.

@@ -24,6 +24,8 @@ pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_projects::ProjectsProjection,
     &gate_projection_review::ReviewProjection,
     &gate_projection_runs::RunsProjection,
+    &gate_projection_checkpoints::CheckpointsProjection,
+    &gate_projection_keys::KeysProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 
@@ -56,6 +58,7 @@ pub struct Caller {
     pub correlation: Option<String>,
     /// Where it works, if it runs on this machine.
     pub folder: Option<PathBuf>,
+    pub presented: crate::keys::Presented,
 }
 
 impl Caller {
@@ -64,7 +67,13 @@ impl Caller {
     pub fn new(actor: Actor, client: &str) -> Self {
         let client = gate_secrets::redact_prose(client);
         let client = client.chars().filter(|c| !c.is_control()).take(Self::MAX_CLIENT_CHARACTERS);
-        Self { actor, client: client.collect(), correlation: None, folder: None }
+        Self {
+            actor,
+            client: client.collect(),
+            correlation: None,
+            folder: None,
+            presented: Default::default(),
+        }
     }
 
     pub fn system(component: Component) -> Self {

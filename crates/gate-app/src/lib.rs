@@ -5,13 +5,16 @@
 pub mod audit;
 pub mod catalogue;
 mod catch_up;
+pub mod checkpoints;
 mod credentials;
 mod data_dir;
 pub mod detect;
 mod engine;
 mod errors;
+pub mod keys;
 pub mod memory;
 pub mod ops;
+pub mod provenance;
 pub mod runs;
 pub mod views;
 mod write;

@@ -6,13 +6,16 @@ use gate_log_core::{ChainId, Stamp};
 use gate_projection_installation::Installation;
 use gate_schema::{Actor, Event, ProjectId, Result};
 
-use crate::{Caller, Engine, Explain, errors::Failure, views::View};
+use crate::{Caller, Engine, Explain, checkpoints, errors::Failure, keys, views::View};
 
 /// A transaction on behalf of one caller. Every other writer waits for it, so do nothing slow.
 pub struct Writer<'a, 'log> {
     pub(crate) transaction: &'a mut Transaction<'log, Event>,
     pub(crate) actor: &'a Actor,
+    pub(crate) presented: &'a keys::Presented,
     pub(crate) stamp: Stamp,
+    /// Whether it has appended an event that a checkpoint should follow at once.
+    pub(crate) weighty: bool,
     /// The chains that it has appended to.
     pub(crate) appended: Vec<ChainId>,
     /// Whether an event may have made a step ready to start.
@@ -26,10 +29,14 @@ impl Engine {
         caller: &Caller,
         write: impl FnOnce(&mut Writer) -> Result<T>,
     ) -> Result<T> {
-        let written = self
-            .log()
-            .write(|transaction| write(&mut self.writer(caller, transaction)).map_err(Failure));
-        written.map_err(|failure| failure.0)
+        let written = self.log().write(|transaction| {
+            let mut writer = self.writer(caller, transaction);
+            let output = write(&mut writer).map_err(Failure)?;
+            Ok((output, checkpoints::before_commit(self, &mut writer).map_err(Failure)?))
+        });
+        let (output, signed) = written.map_err(|failure: Failure| failure.0)?;
+        checkpoints::after_commit(self, signed);
+        Ok(output)
     }
 
     pub(crate) fn writer<'a, 'log>(
@@ -46,7 +53,15 @@ impl Engine {
                 .unwrap_or_else(|| self.world().new_id().to_string()),
             causation: None,
         };
-        Writer { transaction, actor: &caller.actor, stamp, appended: Vec::new(), unblocked: false }
+        Writer {
+            transaction,
+            actor: &caller.actor,
+            presented: &caller.presented,
+            weighty: false,
+            stamp,
+            appended: Vec::new(),
+            unblocked: false,
+        }
     }
 }
 
@@ -68,7 +83,8 @@ impl Writer<'_, '_> {
         project: ProjectId,
         rule: impl FnOnce(State, &Actor) -> Result<Vec<Event>>,
     ) -> Result<Vec<Event>> {
-        let events = rule(State(&self.transaction.rows(project.chain())), self.actor)?;
+        let mut events = rule(State(&self.transaction.rows(project.chain())), self.actor)?;
+        keys::guard(self, project, &mut events)?;
         self.append(project.chain(), &events)?;
         Ok(events)
     }
@@ -113,6 +129,7 @@ impl Writer<'_, '_> {
         }
         self.transaction.append(chain, &self.stamp, events).explain()?;
         self.appended.push(chain);
+        self.weighty |= events.iter().any(checkpoints::is_weighty);
         self.unblocked |= events.iter().any(may_unblock);
         Ok(())
     }

@@ -8,6 +8,7 @@ pub mod decision;
 pub mod evidence;
 pub mod gates;
 pub mod graph;
+pub mod keys;
 mod lineage;
 pub mod nodes;
 pub mod project;

@@ -15,6 +15,7 @@ mod objects;
 mod parse;
 mod partial;
 mod process;
+pub mod provenance;
 mod repository;
 mod submodule;
 #[cfg(feature = "testing")]

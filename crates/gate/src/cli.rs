@@ -60,6 +60,8 @@ enum Command {
     /// Index the code, and ask what exists, what depends on it and what to read
     #[command(subcommand)]
     Memory(commands::memory::Memory),
+    /// Enrol, list and revoke the keys that sign decisions
+    Key(commands::key::Key),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -73,8 +75,18 @@ enum Command {
     Serve(commands::serve::Serve),
     /// Serve MCP on standard input and output
     Mcp,
+    /// Show who asked for a commit or a line, what checked it, and who approved it
+    Why(commands::why::Why),
+    /// Write a signed statement of an approved commit
+    Attest(commands::attest::Attest),
+    /// Check that every commit of a range has a trusted attestation
+    Audit(commands::audit::Audit),
+    /// Sign the log's head now, and print a checkpoint to keep elsewhere
+    Checkpoint(commands::checkpoint::Checkpoint),
+    /// Go back to a backup, and record that you did
+    Restore(commands::restore::Restore),
     #[command(flatten)]
-    Audit(crate::audit::Command),
+    Log(crate::audit::Command),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -96,6 +108,12 @@ impl Command {
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
             Self::Memory(command) => command.run(context),
+            Self::Why(command) => command.run(context),
+            Self::Attest(command) => command.run(context),
+            Self::Audit(command) => command.run(context),
+            Self::Checkpoint(command) => command.run(context),
+            Self::Restore(command) => command.run(context),
+            Self::Key(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),
@@ -104,7 +122,7 @@ impl Command {
             Self::Completions { shell } => Ok(completions(shell)),
             Self::Serve(command) => command.run(context),
             Self::Mcp => commands::serve::mcp(),
-            Self::Audit(command) => command.run(context),
+            Self::Log(command) => command.run(context),
         }
     }
 }

@@ -3,18 +3,22 @@
 //! To change a released event, keep its struct under a new name (`RunStartedV1`), write
 //! `From<RunStartedV1> for RunStarted`, and list it: `v 2 [v 1 = RunStartedV1]`.
 
+mod checkpoints;
 mod command;
 mod context;
 mod installation;
+mod keys;
 mod memory;
 mod project;
 mod review;
 mod run;
 mod timeline;
 
+pub use checkpoints::*;
 pub use command::*;
 pub use context::*;
 pub use installation::*;
+pub use keys::*;
 pub use memory::*;
 pub use project::*;
 pub use review::*;
@@ -88,7 +92,7 @@ gate_events! {
     WorktreeRemoved = "agent.worktree.removed" v 1,
 
     EvidenceSubmitted = "gate.evidence.submitted" v 1,
-    GateDecided = "gate.approval.decided" v 1,
+    GateDecided = "gate.approval.decided" v 2 [v 1 = GateDecidedV1],
 
     IndexStarted = "memory.index.started" v 1,
     FilesRecorded = "memory.files.recorded" v 1,
@@ -96,6 +100,14 @@ gate_events! {
     IndexFailed = "memory.index.failed" v 1,
     ContextCompiled = "context.compiled" v 1,
     InstructionsUpdated = "project.instructions.updated" v 1,
+
+    SignerEnrolled = "log.signer.enrolled" v 1,
+    CheckpointSigned = "log.checkpoint.signed" v 1,
+    RestoreRecorded = "log.restore.recorded" v 1,
+
+    KeyEnrolled = "key.enrolled" v 1,
+    KeyRevoked = "key.revoked" v 1,
+    ActionSigned = "action.signed" v 1,
 }
 
 /// Marks events that name no blob.

@@ -69,3 +69,5 @@ impl Payload for EvidenceSubmitted {
 }
 
 without_blobs!(GateDecided);
+
+pub type GateDecidedV1 = GateDecided;

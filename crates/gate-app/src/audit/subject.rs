@@ -32,6 +32,12 @@ impl Subject {
             | Event::IndexFailed(_)
             | Event::ContextCompiled(_)
             | Event::InstructionsUpdated(_)
+            | Event::SignerEnrolled(_)
+            | Event::CheckpointSigned(_)
+            | Event::RestoreRecorded(_)
+            | Event::KeyEnrolled(_)
+            | Event::KeyRevoked(_)
+            | Event::ActionSigned(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

@@ -22,6 +22,9 @@ pub(crate) fn all() -> Vec<Operation> {
         worktrees::operations,
         tokens::operations,
         crate::memory::operations,
+        crate::checkpoints::operations,
+        crate::provenance::operations,
+        crate::keys::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -1,6 +1,9 @@
 //! One module for each command, or family of commands.
 
+pub mod attest;
+pub mod audit;
 pub mod call;
+pub mod checkpoint;
 pub mod decide;
 pub mod demo;
 pub mod doctor;
@@ -8,13 +11,16 @@ mod follow;
 pub mod gc;
 pub mod init;
 mod input;
+pub mod key;
 pub mod memory;
 pub mod plan;
 pub mod policy;
 pub mod provider;
+pub mod restore;
 pub mod review;
 pub mod run;
 pub mod serve;
 pub mod status;
 mod steps;
 pub mod token;
+pub mod why;

@@ -1,5 +1,7 @@
 //! Events in plain words.
 
+mod checkpoints;
+mod keys;
 mod steps;
 
 use gate_domain::State;
@@ -202,6 +204,14 @@ impl Narrator<'_> {
 
             Event::EvidenceSubmitted(e) => self.evidence(e),
             Event::GateDecided(e) => self.decision(e),
+
+            Event::SignerEnrolled(e) => self.signer_enrolled(e),
+            Event::CheckpointSigned(e) => self.checkpoint_signed(e),
+            Event::RestoreRecorded(e) => self.restore_recorded(e),
+
+            Event::KeyEnrolled(e) => self.key_enrolled(e),
+            Event::KeyRevoked(e) => self.key_revoked(e),
+            Event::ActionSigned(e) => self.action_signed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

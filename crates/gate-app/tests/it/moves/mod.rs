@@ -1,5 +1,7 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
+mod checkpoints;
+mod keys;
 mod memory;
 
 use gate_domain::run::{Outcome, request_cancel};
@@ -36,7 +38,7 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[memory::tour];
+const TOURS: &[fn(&mut Game)] = &[memory::tour, checkpoints::tour, keys::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);

@@ -1,0 +1,1 @@
+//! Installation keys, checkpoints, and in-toto statements in DSSE envelopes.

@@ -1,0 +1,1 @@
+//! Trailers, notes, blame, and whether two commits make the same change.

@@ -1,0 +1,1 @@
+//! Checks reviewers' WebAuthn and SSH signatures, offline.

@@ -1,0 +1,16 @@
+//! `gate restore`.
+
+use std::process::ExitCode;
+
+use gate_schema::Result;
+
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub struct Restore {}
+
+impl Restore {
+    pub fn run(self, _context: &Context) -> Result<ExitCode> {
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,16 @@
+//! `gate why`.
+
+use std::process::ExitCode;
+
+use gate_schema::Result;
+
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub struct Why {}
+
+impl Why {
+    pub fn run(self, _context: &Context) -> Result<ExitCode> {
+        Ok(ExitCode::SUCCESS)
+    }
+}

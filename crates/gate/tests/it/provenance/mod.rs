@@ -1,0 +1,1 @@
+//! Checkpoints, attestations and `gate why`.

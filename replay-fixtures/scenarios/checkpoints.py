@@ -1,0 +1,7 @@
+"""Signatures on a chain's head."""
+
+from stage import Installation, Project
+
+
+def checkpoints(installation: Installation) -> Project:
+    raise NotImplementedError
