@@ -54,6 +54,26 @@ impl DataDir {
         self.store().join("gate.db")
     }
 
+    /// The private half of the installation's key.
+    pub fn signing_key(&self) -> PathBuf {
+        self.store().join("installation.key")
+    }
+
+    /// Each chain's newest checkpoint. It is beside the store, to outlast a swap of that whole folder.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.0.join("checkpoints")
+    }
+
+    /// Held by whoever writes in [`Self::checkpoints`].
+    pub fn checkpoints_lease(&self) -> PathBuf {
+        self.store().join("leases/checkpoints")
+    }
+
+    /// Has a folder for each restore, with what it set aside.
+    pub fn replaced(&self) -> PathBuf {
+        self.store().join("replaced")
+    }
+
     /// Held by whoever refreshes the project's index.
     pub fn memory_lease(&self, project: ProjectId) -> PathBuf {
         self.store().join(format!("leases/memory-{project}"))
@@ -108,8 +128,8 @@ impl DataDir {
     }
 
     /// All that Gate makes in the folder.
-    pub fn private_folders(&self) -> [PathBuf; 6] {
-        ["store", "worktrees", "conversations", "scratch", "caches", "checks"]
+    pub fn private_folders(&self) -> [PathBuf; 7] {
+        ["store", "checkpoints", "worktrees", "conversations", "scratch", "caches", "checks"]
             .map(|name| self.0.join(name))
     }
 

@@ -14,7 +14,7 @@ const MAX_SEARCHED: usize = 10_000;
 /// How many of those are tried by merging.
 const MAX_TRIED: usize = 100;
 
-enum Merge {
+pub(crate) enum Merge {
     Clean(ObjectId),
     Conflict(Vec<BytePath>),
 }
@@ -124,7 +124,7 @@ impl Repository {
     }
 
     /// Runs in the user's checkout, so merge drivers and the attributes that pick them are theirs.
-    fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merge> {
+    pub(crate) fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merge> {
         let merge = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
         let merge = self.git.call(merge).args([ours.to_string(), theirs.to_string()]);
         let output = merge.slow().finish()?;

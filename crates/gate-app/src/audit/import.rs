@@ -43,6 +43,7 @@ impl Engine {
     ) -> Result<ProjectView> {
         gate_domain::require_reviewer(&caller.actor, "import a project")?;
         checkout.head().explain()?;
+        self.require_kept_checkpoints()?;
         let repo_path = BytePath::from(checkout.root());
         let sharing_its_history = self.project_at(checkout.root())?;
         let imported = self.log().import(&arrival.file, |transaction, chain| {

@@ -27,11 +27,12 @@ use super::{
     prompt, socket,
 };
 use crate::{
-    Caller, DataDir, Engine, Explain,
+    Caller, DataDir, Engine, Explain, checkpoints,
     data_dir::private_folder,
     errors::At,
     memory::capsule::{Capsule, DEFAULT_TOKEN_BUDGET},
     ops::providers,
+    provenance::RUN_TRAILER,
 };
 
 /// In a worktree's git directory once its set-up has succeeded, so it goes when the worktree does.
@@ -295,7 +296,8 @@ impl<'a> Supervisor<'a> {
         let (run_id, node) = (self.run.id(), &self.step.node);
         let title = node.title.split_whitespace().collect::<Vec<_>>().join(" ");
         let key = node.key.split_whitespace().collect::<Vec<_>>().join(" ");
-        let message = format!("{title}\n\nGate-Step: {key}\nGate-Run: {run_id}\n");
+        let witness = self.engine.view(self.id, checkpoints::trailer)?;
+        let message = format!("{title}\n\nGate-Step: {key}\n{RUN_TRAILER}: {run_id}\n{witness}\n");
         self.worktree.verify().explain()?;
         let committed = self.worktree.commit_all(&message, &self.private_files).explain()?;
         for left_out in &committed.left_out {

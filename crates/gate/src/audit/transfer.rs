@@ -1,8 +1,6 @@
 //! `gate export`, `gate import` and `gate backup`.
 
 use std::{
-    fs::File,
-    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -15,10 +13,10 @@ use gate_git::Repository;
 use gate_log_core::ChainId;
 use gate_schema::{BytePath, Error, ErrorCode, Hash, Result, Timestamp};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::verify::is_database;
 use crate::{
+    commands::restore::identify,
     context::{Context, working_directory},
     out::{self, Activity, bold, count, dim, green, say, spans},
 };
@@ -119,23 +117,6 @@ fn write(
     Ok(ExitCode::SUCCESS)
 }
 
-/// A file's full path, and its checksum as `sha256sum` prints it.
-fn identify(file: &Path) -> Result<(BytePath, String)> {
-    let read = || -> io::Result<_> {
-        let (mut input, mut hasher) =
-            (BufReader::with_capacity(1 << 20, File::open(file)?), Sha256::new());
-        while let chunk @ [_, ..] = input.fill_buf()? {
-            let length = chunk.len();
-            hasher.update(chunk);
-            input.consume(length);
-        }
-        Ok((file.canonicalize()?.as_path().into(), hex::encode(hasher.finalize())))
-    };
-    read().map_err(|error| {
-        Error::new(ErrorCode::StoreUnavailable, format!("Cannot read {}: {error}.", file.display()))
-    })
-}
-
 #[derive(Serialize)]
 struct Imported {
     path: BytePath,
@@ -150,7 +131,7 @@ impl Import {
         context.require_person()?;
         if is_database(&self.file)? {
             return Err(Error::new(ErrorCode::InvalidExport, "That is a backup, not an export.")
-                .hint("To restore it, copy it to `store/gate.db` in an empty data folder."));
+                .hint("To go back to it, run `gate restore FILE`."));
         }
         let spinner = Activity::spinner("Verifying");
         let arrival = Arrival::inspect(&self.file)?;

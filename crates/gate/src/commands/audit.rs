@@ -1,16 +1,98 @@
 //! `gate audit`.
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
+use gate_app::{
+    Explain,
+    provenance::coverage::{self, Range, Report, Trust},
+};
+use gate_git::{Repository, provenance::NOTES_REF};
 use gate_schema::Result;
 
-use crate::context::Context;
+use super::{
+    checkpoint::{json_values, keys_in, read_keys},
+    input,
+};
+use crate::{
+    context::{Context, working_directory},
+    out::{self, Activity, count, dim, green, red, say},
+};
 
 #[derive(clap::Args)]
-pub struct Audit {}
+pub struct Audit {
+    /// The commits to check, such as origin/main..HEAD. All of the first is taken on trust
+    #[arg(value_name = "BASE..TIP")]
+    range: String,
+    /// A file of trusted installation keys; one that git tracks is read as it is at BASE
+    #[arg(long = "key", value_name = "FILE", required = true)]
+    keys: Vec<PathBuf>,
+    /// A file of attestations, to use beside the git notes
+    #[arg(long = "attestation", value_name = "FILE")]
+    attestations: Vec<PathBuf>,
+    /// Do not accept a commit for which a gate was waived
+    #[arg(long)]
+    no_waivers: bool,
+}
 
 impl Audit {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        Ok(ExitCode::SUCCESS)
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let repository = Repository::discover(working_directory()?).explain()?;
+        let range = Range::named(&repository, &self.range)?;
+        let mut trust = Trust { keys: Vec::new(), refuses_waivers: self.no_waivers };
+        for file in &self.keys {
+            trust.keys.extend(match coverage::trust_file(&repository, range, file)? {
+                Some(content) => keys_in(file, &content)?,
+                None => read_keys(file)?,
+            });
+        }
+        let mut given = Vec::new();
+        for file in &self.attestations {
+            given.extend(json_values(
+                file,
+                &input::text(file)?,
+                "attestation",
+                "gate attest --output FILE",
+            )?);
+        }
+        let spinner = Activity::spinner("Auditing");
+        let report = coverage::audit(&repository, range, &trust, given)?;
+        drop(spinner);
+        context.show(&report, print);
+        Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn print(report: &Report) {
+    let rows = report.commits.iter().map(|each| {
+        let (mark, reason) = match each.covered {
+            true => (green("covered"), dim(&each.reason)),
+            false => (red("NOT COVERED").bold(), red(&each.reason)),
+        };
+        vec![mark, each.commit.short().into(), each.subject.as_str().into(), reason]
+    });
+    out::print(&out::table("", rows));
+    if report.unreadable > 0 {
+        say![dim(format!(
+            "Ignored {} that Gate cannot read as attestations.",
+            count(report.unreadable, "item")
+        ))];
+    }
+    let all = count(report.commits.len(), "commit");
+    match (report.uncovered.first(), report.attestations) {
+        (None, _) if report.commits.is_empty() => say!["The range holds no commits."],
+        (None, _) => say![green("Audit passed"), format!(": {all}, all covered.")],
+        (Some(first), found) => {
+            let uncovered = report.uncovered.len();
+            say![red("Audit failed").bold(), format!(": {uncovered} of {all} not covered.")];
+            match found {
+                0 => out::next(
+                    &format!("git fetch origin {NOTES_REF}:{NOTES_REF}"),
+                    "no attestation was found",
+                ),
+                _ => {
+                    out::next(&format!("gate why {}", first.short()), "where the project's log is")
+                }
+            }
+        }
     }
 }

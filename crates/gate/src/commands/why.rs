@@ -2,15 +2,167 @@
 
 use std::process::ExitCode;
 
-use gate_schema::Result;
+use gate_app::provenance::{Act, Author, Origin, Why as Answer};
+use gate_attest::{Assurance, AttestedCheck, AttestedReview};
+use gate_schema::{Decision, Result, RunReason};
+use serde_json::json;
 
-use crate::context::Context;
+use crate::{
+    context::Context,
+    out::{self, Line, bold, dim, green, red, say, spans, yellow},
+    report,
+};
+
+const PROMPT_LINES: usize = 6;
 
 #[derive(clap::Args)]
-pub struct Why {}
+pub struct Why {
+    /// A commit, as git names it, or a line of a file
+    #[arg(value_name = "COMMIT|FILE:LINE", default_value = "HEAD")]
+    target: String,
+    /// Show the whole prompt
+    #[arg(long)]
+    prompt: bool,
+}
 
 impl Why {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let line = self
+            .target
+            .rsplit_once(':')
+            .and_then(|(path, line)| Some((path, line.parse::<u64>().ok()?)));
+        let question = match line {
+            Some((path, line)) => json!({ "path": path, "line": line }),
+            None => json!({ "commit": self.target }),
+        };
+        let answer: Answer = context.call("commit_why", question).map_err(|error| {
+            match line.is_none() && std::path::Path::new(&self.target).is_file() {
+                true => {
+                    error.hint(format!("For a file, name a line: `gate why {}:1`.", self.target))
+                }
+                false => error,
+            }
+        })?;
+        context.show(&answer, |answer| self.print(answer));
         Ok(ExitCode::SUCCESS)
     }
+
+    fn print(&self, answer: &Answer) {
+        let verdict = if answer.approved { green("approved") } else { yellow("not approved") };
+        say![bold(answer.commit.short()), " ", &answer.subject, "  ", verdict];
+        out::print(&report::paragraphs("", &answer.explanation));
+        let Some(origin) = &answer.origin else {
+            return out::next(
+                &format!("git show {}", answer.commit.short()),
+                "see who committed it",
+            );
+        };
+        say![];
+        out::print(&out::table("", self.rows(origin)));
+        match answer.approved && origin.relation != gate_app::provenance::Relation::PartOf {
+            true => out::next(
+                &format!("gate attest {} --notes", answer.commit.short()),
+                "let others check this",
+            ),
+            false => out::next(
+                &format!("gate review {}", out::quoted(&origin.step_key)),
+                "see the step's whole change",
+            ),
+        }
+    }
+
+    fn rows(&self, origin: &Origin) -> Vec<Vec<Line>> {
+        let mut rows = Vec::new();
+        let mut add = |label: &str, lines: Vec<Line>| {
+            let labels = std::iter::once(label).chain(std::iter::repeat(" "));
+            rows.extend(labels.zip(lines).map(|(label, line)| vec![dim(label), line]));
+        };
+        if let Some(plan) = &origin.plan {
+            add("Goal", report::block("", &plan.goal).chain(act("asked", &plan.asked)).collect());
+            let drafted = format!("drafted by {}", agent(&plan.provider, &plan.model));
+            add(
+                "Plan",
+                [drafted.into()].into_iter().chain(act("accepted", &plan.accepted)).collect(),
+            );
+        }
+        add("Milestone", origin.milestone.iter().map(Line::from).collect());
+        let title = format!(": {}  ", origin.step_title);
+        let step = spans![bold(&origin.step_key), title, report::status_word(origin.step_status)];
+        add(
+            "Step",
+            [step].into_iter().chain(report::block("", &origin.step_description)).collect(),
+        );
+        match &origin.author {
+            Some(author) => {
+                add(
+                    "Agent",
+                    [run(author)].into_iter().chain(act("started", &author.started)).collect(),
+                );
+                add("Prompt", self.prompt(&author.prompt));
+            }
+            None => add(
+                "Agent",
+                vec!["none: it was committed on the run's branch, then checked".into()],
+            ),
+        }
+        let or_none = |lines: Vec<Line>| if lines.is_empty() { vec![dim("none")] } else { lines };
+        add("Checks", or_none(origin.checks.iter().map(check).collect()));
+        add("Reviews", or_none(origin.reviews.iter().flat_map(review).collect()));
+        rows
+    }
+
+    fn prompt(&self, prompt: &str) -> Vec<Line> {
+        let mut lines: Vec<_> = report::block("", prompt).collect();
+        if !self.prompt && lines.len() > PROMPT_LINES {
+            let more = out::count(lines.split_off(PROMPT_LINES).len(), "more line");
+            lines.push(dim(format!("and {more}, which --prompt shows")));
+        }
+        lines
+    }
+}
+
+fn agent(provider: &str, model: &Option<String>) -> String {
+    report::listed([provider.to_owned(), model.clone().unwrap_or_default()])
+}
+
+fn run(author: &Author) -> Line {
+    let reason = match author.reason {
+        RunReason::Start => String::new(),
+        reason => format!(", a {}", reason.as_str().replace('_', "-")),
+    };
+    spans![
+        agent(&author.provider, &author.model),
+        dim(format!("  run {}{reason}", report::short(author.run_id)))
+    ]
+}
+
+fn act(done: &str, act: &Option<Act>) -> Option<Line> {
+    let Act { actor_id, client, time, .. } = act.as_ref()?;
+    Some(dim(format!("{done} by {actor_id} through {client} at {time}")))
+}
+
+fn check(check: &AttestedCheck) -> Line {
+    let outcome = match (check.passed, check.timed_out) {
+        (true, _) => green("passed"),
+        (_, true) => red("timed out"),
+        _ => red("failed"),
+    };
+    let source = match check.assurance {
+        Assurance::Verified => dim(", run by Gate"),
+        Assurance::SelfReported => yellow(", only claimed"),
+    };
+    let command = check.command.as_ref().map(|line| format!(": {}", out::escaped(line)));
+    spans![&check.name, " ", outcome, source, command.unwrap_or_default()]
+}
+
+fn review(review: &AttestedReview) -> Vec<Line> {
+    let decision = match review.decision {
+        Decision::Approved => green(review.decision),
+        Decision::Waived => yellow(review.decision),
+        Decision::Rejected => red(review.decision),
+    };
+    let how = dim(format!(" at {}, proved by {}", review.time, review.proof));
+    let first =
+        spans![format!("\"{}\" ", review.title), decision, " by ", bold(&review.reviewer), how];
+    [first].into_iter().chain(report::block("  ", &review.note)).collect()
 }

@@ -1,0 +1,96 @@
+//! Whose attestations an audit believes, and which approvals it accepts.
+
+use std::path::Path;
+
+use gate_attest::{Assurance, KeyId};
+use gate_git::Repository;
+use gate_schema::{Decision, Error, Result, events::InstallationKey, some_of};
+
+use super::{Coverage, Range, claims::Claim, rules::Finding};
+use crate::{Explain, provenance::place::without_dots};
+
+pub struct Trust {
+    pub keys: Vec<InstallationKey>,
+    pub refuses_waivers: bool,
+}
+
+impl Trust {
+    /// Says who approved, or why the attestation does not count.
+    pub(super) fn weigh(&self, Claim { envelope, statement }: &Claim) -> Result<String, Finding> {
+        if envelope.signer_among(&self.keys).is_none() {
+            return Err(match envelope.named_signer() {
+                Some(named) if self.keys.iter().all(|key| KeyId::of(key) != *named) => Finding(
+                    Coverage::UnknownKey,
+                    format!("its attestation is by an unknown key, {named}"),
+                ),
+                _ => Finding(
+                    Coverage::BadSignature,
+                    "its attestation does not match its signature".into(),
+                ),
+            });
+        }
+        let refuse = |why: String| Err(Finding(Coverage::NotApproved, why));
+        let (mut reviewers, mut waived) = (Vec::new(), Vec::new());
+        for review in statement.predicate.reviews.iter().filter(|review| review.blocking) {
+            let gate = &review.title;
+            match (review.assurance, review.decision) {
+                (Assurance::SelfReported, _) => {
+                    return refuse(format!("the review of {gate:?} is only self-reported"));
+                }
+                (_, Decision::Rejected) => return refuse(format!("{gate:?} was rejected")),
+                (_, Decision::Waived) if self.refuses_waivers => {
+                    return refuse(format!("{gate:?} was waived"));
+                }
+                (_, Decision::Waived) => waived.push(format!("{gate:?}")),
+                (_, Decision::Approved) => {}
+            }
+            reviewers.push(&review.reviewer);
+        }
+        reviewers.sort();
+        reviewers.dedup();
+        match (&reviewers[..], &waived[..]) {
+            ([], _) => refuse("its attestation holds no review".into()),
+            (_, []) => Ok(format!("approved by {}", some_of(&reviewers))),
+            _ => Ok(format!("approved by {}, waiving {}", some_of(&reviewers), some_of(&waived))),
+        }
+    }
+}
+
+/// The content of a file of trusted keys, if it is one that the repository tracks: as it is at the
+/// range's base, so that the range cannot vouch for itself. None for a file to read from disk.
+pub fn trust_file(repository: &Repository, range: Range, path: &Path) -> Result<Option<Vec<u8>>> {
+    let refuse = |why: &str| {
+        Error::invalid("key", format!("{} {why}", path.display()))
+            .hint("Keep trusted keys outside the checkout, or commit them before the range's base.")
+    };
+    let root = repository.root();
+    let absolute = std::path::absolute(path).map_err(|_| refuse("is no path"))?;
+    let named = without_dots(&absolute);
+    let real = absolute.canonicalize().unwrap_or_else(|_| named.clone());
+    let passes_through = absolute
+        .ancestors()
+        .skip(1)
+        .any(|it| it.canonicalize().is_ok_and(|it| it.starts_with(root)));
+    let inside = match (named.strip_prefix(root), real.strip_prefix(root)) {
+        (Ok(inside), _) => inside,
+        (_, Ok(inside)) if !passes_through => inside,
+        // A link in the checkout leads wherever the range wants.
+        _ if passes_through && named != real => {
+            return Err(refuse("is reached through a link in the checkout"));
+        }
+        _ => return Ok(None),
+    };
+    if let Some(content) = repository.file_at(range.base, inside).explain()? {
+        return Ok(Some(content));
+    }
+    let mut folders = inside.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
+    if root.join(inside) != real || folders.any(|folder| root.join(folder).join(".git").exists()) {
+        return Err(refuse("is reached through a link or a submodule in the checkout"));
+    }
+    for commit in [range.tip, repository.head().explain()?.commit] {
+        if repository.file_at(commit, inside).explain()?.is_some() {
+            return Err(refuse("comes from commits that the range's base lacks"));
+        }
+    }
+    Ok(None)
+}

@@ -1,1 +1,0 @@
-//! Trailers, notes, blame, and whether two commits make the same change.
