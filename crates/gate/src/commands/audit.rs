@@ -89,9 +89,10 @@ fn print(report: &Report) {
                     &format!("git fetch origin {NOTES_REF}:{NOTES_REF}"),
                     "no attestation was found",
                 ),
-                _ => {
-                    out::next(&format!("gate why {}", first.short()), "where the project's log is")
-                }
+                _ => out::next(
+                    &format!("gate why {}", first.short()),
+                    "see its story, on the machine that has the log",
+                ),
             }
         }
     }

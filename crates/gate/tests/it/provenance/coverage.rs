@@ -153,7 +153,9 @@ fn a_squash_is_covered_once_and_a_rebase_over_the_same_file_is_attested_again() 
 
 #[test]
 fn a_branch_that_took_in_the_base_must_keep_what_the_base_gained() {
-    for (strategy, coverage) in [("ort", "attested"), ("ours", "mismatch")] {
+    // The merge that drops the fix leaves the run's own commit as the whole of the approved change.
+    let cases = [("ort", ["attested", "part_of"]), ("ours", ["mismatch", "same_change"])];
+    for (strategy, coverage) in cases {
         let world = planned(&["A"], &[]);
         super::run(&world, "A");
         commit(&world, "fix.txt", "a fix that the review's diff starts before\n");
@@ -164,10 +166,6 @@ fn a_branch_that_took_in_the_base_must_keep_what_the_base_gained() {
         world.gate(&["approve", "A"]).ok();
         attest(&world, "A");
         go_to(&world, &rechecked);
-        assert_coverage(
-            &world,
-            "main",
-            &[coverage, if strategy == "ort" { "part_of" } else { "unattested" }],
-        );
+        assert_coverage(&world, "main", &coverage);
     }
 }
