@@ -172,6 +172,7 @@ pub fn decide(
             tree: run.as_ref().and_then(|run| run.tree),
             evidence_id,
             comments: comments.take().unwrap_or_default(),
+            signature: None,
         })
     });
     Ok(decided.collect())

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use gate_projection_keys::Keys;
 use gate_schema::{
     Actor, AsJson, BytePath, Error, Event, InteractionLevel, JsonObject, List, Policy, Result,
     SettingsPatch, Stage, Text,
@@ -11,7 +12,7 @@ use gate_schema::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{State, require_reviewer};
+use crate::{State, keys, require_reviewer};
 
 const DEFAULT_BRANCH_PREFIX: &str = "work/gate-";
 const DEFAULT_PROVIDER: &str = "claude";
@@ -64,6 +65,7 @@ pub fn connect(actor: &Actor, command: Connect) -> Result<ProjectCreated> {
         settings: AsJson::default(),
     };
     let policy = patched(initial, command.branches, command.settings)?;
+    keys::refuse_lockout(&policy, &[])?;
     let provider = command.provider.onto(DEFAULT_PROVIDER.to_owned(), JsonObject::default());
     Ok(ProjectCreated {
         name: command.name,
@@ -88,7 +90,9 @@ pub fn update_policy(
     settings: SettingsPatch,
 ) -> Result<Vec<Event>> {
     require_reviewer(actor, "change the policy")?;
-    Ok(vec![PolicyUpdated { policy: patched(state.policy()?, branches, settings)? }.into()])
+    let policy = patched(state.policy()?, branches, settings)?;
+    keys::refuse_lockout(&policy, &Keys(state.0).active()?)?;
+    Ok(vec![PolicyUpdated { policy }.into()])
 }
 
 pub fn update_provider(

@@ -1,5 +1,7 @@
 //! What every command works with: the store, the project and the caller.
 
+pub mod signing;
+
 use std::cell::OnceCell;
 
 use gate_app::{
@@ -187,7 +189,8 @@ impl Context {
         }
     }
 
-    /// Adds the project and a fresh idempotency key, where the operation takes them.
+    /// Adds the project and a fresh idempotency key, where the operation takes them. If Gate asks
+    /// for a signature, it has the person's SSH key make one.
     pub fn call_as<O: DeserializeOwned>(
         &self,
         caller: &Caller,
@@ -204,8 +207,14 @@ impl Context {
             caller = caller.correlated(format!("{CLIENT}:{key}"));
             input[catalogue::IDEMPOTENCY_KEY] = key.into();
         }
-        serde_json::from_value(self.engine()?.call(&caller, operation, input)?)
-            .map_err(Error::internal)
+        let reply = match self.engine()?.call(&caller, operation, input.clone()) {
+            Err(refusal) if refusal.code == ErrorCode::SignatureRequired => {
+                input[catalogue::SIGNATURE] = signing::answer(&refusal, self.asks())?;
+                self.engine()?.call(&caller, operation, input)
+            }
+            reply => reply,
+        };
+        serde_json::from_value(reply?).map_err(Error::internal)
     }
 
     /// Prints `value` as JSON under `--json`, and through `for_people` otherwise.

@@ -19,6 +19,7 @@ pub struct Entry<T> {
     pub sequence: u64,
     pub time: Timestamp,
     pub actor_id: String,
+    /// How the actor was proved. For a signed decision, the kind of key.
     pub proof: String,
     pub event: T,
 }
@@ -56,7 +57,7 @@ impl Projection<Event> for ReviewProjection {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn apply(&self, rows: &mut dyn RowsMut, at: &Recorded<'_, Event>) -> Result<(), RowError> {
@@ -72,7 +73,11 @@ impl Projection<Event> for ReviewProjection {
                 })
             }
             Event::GateDecided(decided) => {
-                DECISIONS.put(rows, &at.sequence, &entry(at, decided))?;
+                let mut entry = entry(at, decided);
+                if let Some(signature) = &decided.signature {
+                    entry.proof = signature.kind.to_string();
+                }
+                DECISIONS.put(rows, &at.sequence, &entry)?;
                 let key = (decided.gate_id.clone(), Subject(decided.run_id));
                 LATEST.upsert(rows, &key, |latest| latest.decision = sequence)
             }

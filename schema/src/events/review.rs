@@ -2,7 +2,7 @@
 
 use gate_log_core::Payload;
 
-use super::without_blobs;
+use super::{Signature, without_blobs};
 use crate::{
     ApprovalId, BlobHash, CheckRun, Decision, EvidenceId, GateId, LineComment, NodeId, ObjectId,
     RunId, macros::record,
@@ -45,6 +45,8 @@ record! {
         pub comments: Vec<LineComment>,
         /// For a rejection, the intent to send it back to the agent.
         pub follow_up: bool,
+        /// Gates that were decided together each hold the same one.
+        pub signature: Option<Signature>,
     }
 }
 
@@ -70,4 +72,38 @@ impl Payload for EvidenceSubmitted {
 
 without_blobs!(GateDecided);
 
-pub type GateDecidedV1 = GateDecided;
+#[derive(serde::Deserialize)]
+pub struct GateDecidedV1 {
+    id: ApprovalId,
+    gate_id: GateId,
+    node_id: NodeId,
+    run_id: Option<RunId>,
+    decision: Decision,
+    actor_id: String,
+    note: String,
+    head_sha: Option<ObjectId>,
+    tree: Option<ObjectId>,
+    evidence_id: Option<EvidenceId>,
+    comments: Vec<LineComment>,
+    follow_up: bool,
+}
+
+impl From<GateDecidedV1> for GateDecided {
+    fn from(old: GateDecidedV1) -> Self {
+        Self {
+            id: old.id,
+            gate_id: old.gate_id,
+            node_id: old.node_id,
+            run_id: old.run_id,
+            decision: old.decision,
+            actor_id: old.actor_id,
+            note: old.note,
+            head_sha: old.head_sha,
+            tree: old.tree,
+            evidence_id: old.evidence_id,
+            comments: old.comments,
+            follow_up: old.follow_up,
+            signature: None,
+        }
+    }
+}

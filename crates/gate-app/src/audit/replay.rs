@@ -6,17 +6,19 @@ use gate_domain::State;
 use gate_log::{Digests, Loaded, Log, LogError, Progress, ReplayOptions, StoredEvent};
 use gate_log_core::Rows;
 use gate_schema::{Error, ErrorCode, Event, ProjectId, Result};
+use gate_signature::Report;
 use serde::Serialize;
 
 use crate::{
     Explain, PROJECTIONS, catch_up,
     errors::Failure,
+    keys,
     views::{StatusView, View},
 };
 
 #[derive(Debug, Serialize)]
 pub struct Outcome {
-    /// Whether no live read model differs.
+    /// Whether no live read model differs, and no signature is missing or wrong.
     pub ok: bool,
     pub events: u64,
     /// The digest of each read model, as derived from the log.
@@ -24,6 +26,9 @@ pub struct Outcome {
     /// The live read models that are not what the log gives.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub differing: Vec<&'static str>,
+    /// For each project that has had a key, or has a finding. Like hashes, all are checked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signatures: Vec<Report>,
     /// Where a project stood, if the replay was given an end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<StatusView>,
@@ -54,11 +59,13 @@ pub fn replay(
     } else if let Some(project) = options.chain.and_then(ProjectId::of) {
         state = Some(state_of(log, project, &replay.rows(project.chain()), replay.events)?);
     }
+    let signatures = keys::check(log, options.chain)?;
     Ok(Outcome {
-        ok: differing.is_empty(),
+        ok: differing.is_empty() && signatures.iter().all(|report| report.findings.is_empty()),
         events: replay.events,
         projections: replay.digests,
         differing,
+        signatures,
         state,
     })
 }
@@ -105,7 +112,8 @@ pub fn rebuild(
         log.read(|now| Ok::<_, LogError>((now.position()?, now.digests()?))).explain()?;
     projections.retain(|name, _| names.is_empty() || names.contains(name));
     projections.extend(catch_up::rebuild(log, names)?);
-    Ok(Outcome { ok: true, events, projections, differing: Vec::new(), state: None })
+    let (differing, signatures, state) = Default::default();
+    Ok(Outcome { ok: true, events, projections, differing, signatures, state })
 }
 
 /// Drawing progress for every event would slow a long replay.

@@ -5,14 +5,14 @@ use std::cell::Cell;
 use gate_log_core::ChainId;
 use gate_runner::Lease;
 use gate_schema::{Actor, Error, ErrorCode, Hash, ProjectId, Result, RunId};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    Access, Call, Effect, IDEMPOTENCY_KEY, Input, Operation, Scope,
+    Access, Call, Effect, IDEMPOTENCY_KEY, Input, Operation, SIGNATURE, Scope,
     call::Request,
     operation::{InCheckout, InProject, InRun, Keyed},
 };
-use crate::{Caller, Engine, errors::At};
+use crate::{Caller, Engine, errors::At, keys::Presented};
 
 impl Engine {
     /// Runs an operation of the catalogue. It blocks, for minutes if a provider drafts.
@@ -43,7 +43,10 @@ impl Engine {
         }
         let request = match operation.effect {
             Effect::Read => None,
-            Effect::Write | Effect::Destructive => Some(request(operation, &mut input)?),
+            Effect::Write | Effect::Destructive => {
+                caller.presented = presented(operation, &mut input)?;
+                Some(request(operation, &mut input)?)
+            }
         };
         if let (None, Some(request)) = (&caller.correlation, &request) {
             caller.correlation = Some(format!("mcp:{}", request.key));
@@ -159,6 +162,17 @@ impl Call<'_> {
         let _ = lease.remove();
         reply
     }
+}
+
+/// Takes the signature out of the input, so that a signed try is the same request as an unsigned
+/// one, and a recovery key is never stored. Where one field is a route's whole body, it may be there.
+fn presented(operation: &Operation, input: &mut Value) -> Result<Presented> {
+    let take = |holder: &mut Value| holder.as_object_mut()?.shift_remove(SIGNATURE);
+    let body = operation.route.and_then(|route| route.body_field);
+    let in_body = body.and_then(|field| take(input.get_mut(field)?));
+    take(input).or(in_body).map_or(Ok(Presented::default()), |signature| {
+        Presented::parse(&json!({ SIGNATURE: signature }))
+    })
 }
 
 /// Takes the key out of the input, and the secrets, so that nothing later can store one.

@@ -17,6 +17,7 @@ pub use operation::{Access, Effect, Method, Operation, Route, Scope};
 pub const PROJECT_ID: &str = "projectId";
 pub const RUN_ID: &str = "runId";
 pub const IDEMPOTENCY_KEY: &str = "idempotencyKey";
+pub const SIGNATURE: &str = "signature";
 
 pub fn operations() -> &'static [Operation] {
     static ALL: LazyLock<Vec<Operation>> = LazyLock::new(crate::ops::all);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Call, Input, Reply};
+use crate::keys::Presented;
 
 words! {
     /// The least trusted actor that may call an operation.
@@ -86,6 +87,8 @@ pub struct Operation {
     pub(super) slow: bool,
     /// Its input is run as commands, so a secret in it is refused rather than redacted.
     pub(super) exact: bool,
+    /// Its schema lists `signature`. Every change takes one, since any may come to need it.
+    signed: bool,
     pub(super) handler: Handler,
     describe_input: fn(&mut Map<String, Value>, &mut Vec<Value>),
     describe_output: fn(&mut SchemaGenerator) -> Schema,
@@ -157,6 +160,7 @@ impl Operation {
             route: None,
             slow: false,
             exact: false,
+            signed: false,
             handler,
             describe_input: I::describe,
             describe_output: SchemaGenerator::subschema_for::<O>,
@@ -185,6 +189,10 @@ impl Operation {
 
     pub(crate) fn exact(self) -> Self {
         Self { exact: true, ..self }
+    }
+
+    pub(crate) fn signed(self) -> Self {
+        Self { signed: true, ..self }
     }
 
     pub(crate) fn route(self, method: Method, path: &'static str, status: u16) -> Self {
@@ -223,6 +231,9 @@ impl Operation {
             Scope::Checkout => InCheckout::describe(&mut properties, &mut required),
         }
         (self.describe_input)(&mut properties, &mut required);
+        if self.signed {
+            Presented::describe(&mut properties, &mut required);
+        }
         match (self.effect, self.scope) {
             (Effect::Read, _) => {}
             (_, Scope::Checkout) => Keyed::describe(&mut properties, &mut Vec::new()),

@@ -56,6 +56,7 @@ pub(super) fn operations() -> Vec<Operation> {
             update_policy,
         )
         .exact()
+        .signed()
         .route(Method::Patch, "/projects/{projectId}/policy", 200),
         Operation::write(
             "project_confirm_policy",
@@ -69,6 +70,7 @@ pub(super) fn operations() -> Vec<Operation> {
             update_provider,
         )
         .exact()
+        .signed()
         .route(Method::Patch, "/projects/{projectId}/provider", 200),
         Operation::write("project_update_stage", "Change the project's stage.", update_stage)
             .route(Method::Patch, "/projects/{projectId}/stage", 200),

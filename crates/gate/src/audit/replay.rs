@@ -10,6 +10,7 @@ use gate_app::{
 use gate_log::{Log, ReplayOptions, StoredEvent, Until};
 use gate_log_core::{ChainId, Rows};
 use gate_schema::{Error, Event, ProjectId, Result};
+use gate_signature::{Finding, Report};
 use serde_json::json;
 
 use super::{
@@ -121,11 +122,12 @@ impl Replay {
 
     fn report(&self, outcome: &Outcome) {
         say![];
+        outcome.signatures.iter().for_each(print_signatures);
         let replayed = format!("Replayed {}. ", count(outcome.events, "event"));
         let has_nothing_live = self.file.is_some() || self.until.is_some();
         if let Some(state) = &outcome.state {
             print_state(state.clone());
-        } else if !outcome.ok {
+        } else if !outcome.differing.is_empty() {
             let names = outcome.differing.join(", ");
             say![replayed, red(format!("These read models differ from the log: {names}.")).bold()];
             let after = if self.file.is_some() { ", after restoring the backup" } else { "" };
@@ -133,12 +135,39 @@ impl Replay {
                 &format!("gate rebuild-projections {}", outcome.differing.join(" ")),
                 &format!("derive them from the log again{after}"),
             );
+        } else if !outcome.ok {
+            say![replayed, red("The history holds what no reviewer signed.").bold()];
+            out::next("gate log", "see who wrote those events, and what was built on them");
         } else if has_nothing_live {
             say![replayed.trim_end()];
         } else {
             say![replayed, green("The live read models are exactly what the log gives.")];
         }
     }
+}
+
+fn print_signatures(report: &Report) {
+    let required = match report.required_since {
+        Some(sequence) => format!("required since sequence {sequence}"),
+        None => "not required".to_owned(),
+    };
+    let unsigned = count(report.unsigned_decisions, "unsigned decision");
+    let tally = format!(": {required}; {} verified, {unsigned}.", report.verified);
+    say![bold(format!("Signatures of {}", report.project)), tally];
+    let keys = report.keys.iter().map(|span| {
+        let state = match span.revoked_sequence {
+            _ if !span.trusted => red("not trusted"),
+            Some(sequence) => dim(format!("revoked at sequence {sequence}")),
+            None => dim(format!("since sequence {}", span.enrolled_sequence)),
+        };
+        let key = &span.key;
+        vec![(&key.fingerprint.text).into(), key.kind.as_str().into(), (&key.name).into(), state]
+    });
+    out::print(&out::table("  ", keys));
+    for Finding { sequence, flaw, message } in &report.findings {
+        say![red(format!("sequence {sequence}, {flaw} signature")).bold(), ": ", message];
+    }
+    say![];
 }
 
 fn print_state(mut state: StatusView) {

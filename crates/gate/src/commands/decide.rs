@@ -7,6 +7,7 @@ use gate_app::{
     views::RunView,
 };
 use gate_schema::{Decision, Error, Result, RunStatus};
+use gate_signature::Offer;
 use serde::Serialize;
 use serde_json::json;
 
@@ -28,6 +29,9 @@ struct Subject {
     /// The commit that you reviewed. If the step is at another, nothing is decided
     #[arg(long, value_name = "SHA")]
     head: Option<String>,
+    /// Sign it with your enrolled SSH key, although the policy does not require that
+    #[arg(long)]
+    sign: bool,
 }
 
 impl Subject {
@@ -65,7 +69,11 @@ impl Subject {
     fn verdict(&self, found: &StepReview, decision: Decision, note: &str) -> serde_json::Value {
         let run = found.attempts.first().map(|attempt| &attempt.run);
         let head = self.head.clone().or(run.map(|run| run.head_sha.to_string()));
-        json!({ "nodeId": found.step.node.id, "runId": run.map(|run| run.id), "headSha": head, "decision": decision, "note": note })
+        let signature = self.sign.then_some(Offer::Wanted);
+        json!({
+            "nodeId": found.step.node.id, "runId": run.map(|run| run.id), "headSha": head,
+            "decision": decision, "note": note, "signature": signature,
+        })
     }
 }
 

@@ -72,6 +72,9 @@ impl Narrator<'_> {
             Some(Proof::Token) => ", with a token".to_owned(),
             _ => format!(", proved by {}", self.actor.proof),
         };
+        if let Some(signature) = &decided.signature {
+            text += &format!(", signing with {}", self.signing_key(&signature.key));
+        }
         if !decided.comments.is_empty() {
             text += &format!(", leaving {}", count(decided.comments.len() as u64, "comment"));
         }

@@ -34,8 +34,10 @@ pub(super) fn operations() -> Vec<Operation> {
         .tool_for(Access::Run)
         .route(Method::Post, "/projects/{projectId}/gates/{gateId}/evidence", 201),
         Operation::write("gate_decide", "Approve, reject or waive one gate.", decide_gate)
+            .signed()
             .route(Method::Post, "/projects/{projectId}/gates/{gateId}/decisions", 201),
         Operation::write("step_decide", "Decide all of a step's gates at once. A waiver covers those that cannot pass.", decide_step)
+            .signed()
             .route(Method::Post, "/projects/{projectId}/steps/{nodeId}/decisions", 201),
     ]
 }

@@ -17,7 +17,8 @@ impl Shape {
         let mut schema = catalogue::find("project_update_policy")?.input_schema();
         if let Some(fields) = schema["properties"].as_object_mut() {
             fields.retain(|name, _| {
-                ![catalogue::PROJECT_ID, catalogue::IDEMPOTENCY_KEY].contains(&name.as_str())
+                ![catalogue::PROJECT_ID, catalogue::IDEMPOTENCY_KEY, catalogue::SIGNATURE]
+                    .contains(&name.as_str())
             });
         }
         Ok(Self { schema, path: String::new() })
