@@ -1,6 +1,8 @@
 //! What an attestation says: an in-toto statement with Gate's predicate.
 
-use gate_schema::{BlobHash, Decision, GateId, Hash, ObjectId, RunId, Timestamp, words};
+use gate_schema::{
+    BlobHash, Decision, GateId, Hash, ObjectId, RunId, Timestamp, events::Signature, words,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -125,6 +127,8 @@ parts! {
         pub time: Timestamp,
         /// Of its event.
         pub sequence: u64,
+        /// By the reviewer's own key, which the installation does not hold.
+        pub signature: Option<Signature>,
     }
 
     pub struct LogPlace {

@@ -67,6 +67,7 @@ fn review(gate: Gate, entry: Entry<GateDecided>) -> AttestedReview {
         note: entry.event.note,
         time: entry.time,
         sequence: entry.sequence,
+        signature: entry.event.signature,
     }
 }
 

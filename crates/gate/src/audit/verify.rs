@@ -101,6 +101,33 @@ impl<'a> Source<'a> {
         Ok(Verified { hashes, checkpoints })
     }
 
+    /// Those of reviewers. A replay checks them by itself.
+    fn check_signatures(&self, found: &mut Verified) -> Result<()> {
+        let reports = match self.decoded(gate_app::keys::check) {
+            Err(error) if error.code == ErrorCode::UpgradeRequired => {
+                let what = format!("Reviewers' signatures were not checked. {}", error.message);
+                found.checkpoints.unchecked.push(what);
+                return Ok(());
+            }
+            reports => reports?,
+        };
+        for report in reports {
+            let chain = found
+                .checkpoints
+                .chains
+                .iter()
+                .find(|it| it.uuid == report.chain)
+                .map(|it| it.chain);
+            found.hashes.faults.extend(report.findings.into_iter().map(|it| Fault {
+                chain,
+                sequence: Some(it.sequence),
+                position: None,
+                what: format!("{} signature: {}", it.flaw, it.message),
+            }));
+        }
+        Ok(())
+    }
+
     fn verify_hashes(&self) -> Result<Verification> {
         match self {
             Self::Live((store, _)) | Self::Backup(store) => {
@@ -209,7 +236,10 @@ fn print_chain(found: &ChainFindings) {
 impl Verify {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let source = Source::open(context, self.file.as_deref())?;
-        let found = source.verify_as(&self)?;
+        let mut found = source.verify_as(&self)?;
+        if found.faults.is_empty() {
+            source.check_signatures(&mut found)?;
+        }
         let ok = found.faults.is_empty();
         if context.json {
             let Verification { chains, events, blobs, .. } = *found;

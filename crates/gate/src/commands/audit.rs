@@ -7,7 +7,7 @@ use gate_app::{
     provenance::coverage::{self, Range, Report, Trust},
 };
 use gate_git::{Repository, provenance::NOTES_REF};
-use gate_schema::Result;
+use gate_schema::{Error, Result, events::ReviewerKey};
 
 use super::{
     checkpoint::{json_values, keys_in, read_keys},
@@ -29,6 +29,9 @@ pub struct Audit {
     /// A file of attestations, to use beside the git notes
     #[arg(long = "attestation", value_name = "FILE")]
     attestations: Vec<PathBuf>,
+    /// Also require a reviewer's signature: a file of SSH public keys, or what `gate key list --json` prints
+    #[arg(long = "reviewer-key", value_name = "FILE")]
+    reviewer_keys: Vec<PathBuf>,
     /// Do not accept a commit for which a gate was waived
     #[arg(long)]
     no_waivers: bool,
@@ -38,12 +41,20 @@ impl Audit {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let repository = Repository::discover(working_directory()?).explain()?;
         let range = Range::named(&repository, &self.range)?;
-        let mut trust = Trust { keys: Vec::new(), refuses_waivers: self.no_waivers };
+        let mut trust =
+            Trust { keys: Vec::new(), reviewer_keys: Vec::new(), refuses_waivers: self.no_waivers };
         for file in &self.keys {
             trust.keys.extend(match coverage::trust_file(&repository, range, file)? {
                 Some(content) => keys_in(file, &content)?,
                 None => read_keys(file)?,
             });
+        }
+        for file in &self.reviewer_keys {
+            let text = match coverage::trust_file(&repository, range, file)? {
+                Some(content) => String::from_utf8_lossy(&content).into_owned(),
+                None => input::text(file)?,
+            };
+            trust.reviewer_keys.extend(reviewer_keys(file, text.trim_start_matches('\u{feff}'))?);
         }
         let mut given = Vec::new();
         for file in &self.attestations {
@@ -60,6 +71,27 @@ impl Audit {
         context.show(&report, print);
         Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+fn reviewer_keys(file: &std::path::Path, text: &str) -> Result<Vec<ReviewerKey>> {
+    let refuse = |cause: &dyn std::fmt::Display| {
+        Error::invalid("", format!("{} is not a file of reviewers' keys: {cause}.", file.display()))
+            .hint("`gate key list --json` prints one.")
+    };
+    let keys: Vec<_> = match serde_json::from_str::<gate_app::keys::KeyList>(text) {
+        Ok(list) => {
+            list.keys.into_iter().filter(|it| it.revoked_at.is_none()).map(|it| it.key).collect()
+        }
+        Err(_) => {
+            let lines =
+                text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+            lines
+                .map(gate_signature::ssh::key)
+                .collect::<Result<_, _>>()
+                .map_err(|why| refuse(&why))?
+        }
+    };
+    if keys.is_empty() { Err(refuse(&"it holds none")) } else { Ok(keys) }
 }
 
 fn print(report: &Report) {

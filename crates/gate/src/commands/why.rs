@@ -164,5 +164,6 @@ fn review(review: &AttestedReview) -> Vec<Line> {
     let how = dim(format!(" at {}, proved by {}", review.time, review.proof));
     let first =
         spans![format!("\"{}\" ", review.title), decision, " by ", bold(&review.reviewer), how];
-    [first].into_iter().chain(report::block("  ", &review.note)).collect()
+    let signed = review.signature.as_ref().map(|it| dim(format!("  signed with {}", it.key)));
+    [first].into_iter().chain(signed).chain(report::block("  ", &review.note)).collect()
 }

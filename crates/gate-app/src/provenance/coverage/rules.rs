@@ -90,7 +90,12 @@ impl<'a> Judge<'a> {
             let why = "a merge with changes of its own, or with a conflict that someone resolved";
             objections.push(Finding(Coverage::EditedMerge, why.into()));
         }
-        for (claim, change, earlier) in self.with_the_same_change(commit)? {
+        // A reviewer signs a commit. That another makes its change is only the installation's word.
+        let copies = match self.trust.reviewer_keys[..] {
+            [] => self.with_the_same_change(commit)?,
+            _ => Vec::new(),
+        };
+        for (claim, change, earlier) in copies {
             match self.as_copy(claim, &change)? {
                 Ok(finding) => return Ok(Ok((finding, earlier))),
                 Err(objection) => objections.push(objection),

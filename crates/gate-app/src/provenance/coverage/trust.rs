@@ -2,19 +2,51 @@
 
 use std::path::Path;
 
-use gate_attest::{Assurance, KeyId};
+use gate_attest::{Assurance, AttestedReview, KeyId, Statement};
 use gate_git::Repository;
-use gate_schema::{Decision, Error, Result, events::InstallationKey, some_of};
+use gate_schema::{
+    Decision, Error, Result,
+    events::{InstallationKey, KeyKind, ReviewerKey},
+    some_of,
+};
 
 use super::{Coverage, Range, claims::Claim, rules::Finding};
 use crate::{Explain, provenance::place::without_dots};
 
 pub struct Trust {
     pub keys: Vec<InstallationKey>,
+    /// If there are any, one of them must have signed each blocking review.
+    pub reviewer_keys: Vec<ReviewerKey>,
     pub refuses_waivers: bool,
 }
 
 impl Trust {
+    /// What keeps a review from counting as a trusted reviewer's own word on this very commit.
+    fn doubt(&self, statement: &Statement, review: &AttestedReview) -> Option<String> {
+        if self.reviewer_keys.is_empty() {
+            return None;
+        }
+        let Some(signature) = &review.signature else { return Some("is not signed".into()) };
+        let mut keys = self.reviewer_keys.iter().filter(|key| key.kind != KeyKind::Recovery);
+        let Some(key) = keys.find(|key| key.fingerprint == signature.key) else {
+            return Some(format!("is signed by an unknown key, {}", signature.key));
+        };
+        if let Err(why) = gate_signature::verify(key, signature) {
+            return Some(format!("has a bad signature: {why}"));
+        }
+        let has = |start: String, end: String| {
+            signature.statement.lines().any(|line| line.starts_with(&start) && line.ends_with(&end))
+        };
+        let predicate = &statement.predicate;
+        let is_of_this = has("project: ".into(), format!(" (id {})", predicate.project.uuid))
+            && has(format!("commit: {}", statement.commit()), String::new())
+            && has(
+                format!("gate: {} ", review.decision),
+                format!(" (id {})", serde_json::json!(review.gate)),
+            );
+        (!is_of_this).then(|| "was signed for another commit, gate or verdict".into())
+    }
+
     /// Says who approved, or why the attestation does not count.
     pub(super) fn weigh(&self, Claim { envelope, statement }: &Claim) -> Result<String, Finding> {
         if envelope.signer_among(&self.keys).is_none() {
@@ -43,6 +75,9 @@ impl Trust {
                 }
                 (_, Decision::Waived) => waived.push(format!("{gate:?}")),
                 (_, Decision::Approved) => {}
+            }
+            if let Some(why) = self.doubt(statement, review) {
+                return refuse(format!("the review of {gate:?} {why}"));
             }
             reviewers.push(&review.reviewer);
         }

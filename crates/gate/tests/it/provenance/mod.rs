@@ -4,6 +4,7 @@ mod attestations;
 mod checkpoints;
 mod coverage;
 mod restore;
+mod signed;
 mod why;
 
 use std::fs;
