@@ -10,6 +10,8 @@ from . import (
     planning,
     remote,
     sessions,
+    checkpoints,
+    keys,
     steps,
 )
 
@@ -22,4 +24,6 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "planning": planning.planning,
     "remote": remote.remote,
     "sessions": sessions.sessions,
+    "checkpoints": checkpoints.checkpoints,
+    "keys": keys.keys,
 }

@@ -10,6 +10,7 @@ pub mod features;
 pub mod gates;
 pub mod graph;
 pub mod issues;
+pub mod keys;
 mod lineage;
 pub mod nodes;
 pub mod planning;

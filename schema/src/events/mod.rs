@@ -3,10 +3,12 @@
 //! To change a released event, keep its struct under a new name (`RunStartedV1`), write
 //! `From<RunStartedV1> for RunStarted`, and list it: `v 2 [v 1 = RunStartedV1]`.
 
+mod checkpoints;
 mod command;
 mod context;
 mod installation;
 mod issues;
+mod keys;
 mod memory;
 mod planning;
 mod project;
@@ -16,10 +18,12 @@ mod run;
 mod sessions;
 mod timeline;
 
+pub use checkpoints::*;
 pub use command::*;
 pub use context::*;
 pub use installation::*;
 pub use issues::*;
+pub use keys::*;
 pub use memory::*;
 pub use planning::*;
 pub use project::*;
@@ -96,7 +100,7 @@ gate_events! {
     WorktreeRemoved = "agent.worktree.removed" v 1,
 
     EvidenceSubmitted = "gate.evidence.submitted" v 1,
-    GateDecided = "gate.approval.decided" v 1,
+    GateDecided = "gate.approval.decided" v 2 [v 1 = GateDecidedV1],
 
     IndexStarted = "memory.index.started" v 1,
     FilesRecorded = "memory.files.recorded" v 1,
@@ -124,6 +128,13 @@ gate_events! {
     LoginLinkIssued = "browser.link.issued" v 1,
     SessionOpened = "browser.session.opened" v 1,
     SessionClosed = "browser.session.closed" v 1,
+    SignerEnrolled = "log.signer.enrolled" v 1,
+    CheckpointSigned = "log.checkpoint.signed" v 1,
+    RestoreRecorded = "log.restore.recorded" v 1,
+
+    KeyEnrolled = "key.enrolled" v 1,
+    KeyRevoked = "key.revoked" v 1,
+    ActionSigned = "action.signed" v 1,
 }
 
 /// Marks events that name no blob.

@@ -48,6 +48,12 @@ impl Subject {
             | Event::LoginLinkIssued(_)
             | Event::SessionOpened(_)
             | Event::SessionClosed(_)
+            | Event::SignerEnrolled(_)
+            | Event::CheckpointSigned(_)
+            | Event::RestoreRecorded(_)
+            | Event::KeyEnrolled(_)
+            | Event::KeyRevoked(_)
+            | Event::ActionSigned(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

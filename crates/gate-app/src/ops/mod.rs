@@ -34,6 +34,9 @@ pub(crate) fn all() -> Vec<Operation> {
         crate::remote::operations,
         sessions::operations,
         dashboard::operations,
+        crate::checkpoints::operations,
+        crate::provenance::operations,
+        crate::keys::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

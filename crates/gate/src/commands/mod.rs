@@ -1,6 +1,9 @@
 //! One module for each command, or family of commands.
 
+pub mod attest;
+pub mod audit;
 pub mod call;
+pub mod checkpoint;
 pub mod decide;
 pub mod demo;
 pub mod doctor;
@@ -13,6 +16,7 @@ pub mod init;
 mod input;
 pub mod issue;
 mod lookup;
+pub mod key;
 pub mod memory;
 pub mod note;
 pub mod open;
@@ -21,6 +25,7 @@ pub mod plans;
 pub mod policy;
 pub mod provider;
 pub mod remote;
+pub mod restore;
 pub mod review;
 pub mod run;
 pub mod serve;
@@ -28,3 +33,4 @@ pub mod status;
 mod steps;
 pub mod sync;
 pub mod token;
+pub mod why;

@@ -4,6 +4,8 @@ mod issues;
 mod planning;
 mod remote;
 mod sessions;
+mod checkpoints;
+mod keys;
 mod steps;
 
 use gate_domain::State;
@@ -226,6 +228,13 @@ impl Narrator<'_> {
             Event::LoginLinkIssued(e) => self.login_link_issued(e),
             Event::SessionOpened(e) => self.session_opened(e),
             Event::SessionClosed(e) => self.session_closed(e),
+            Event::SignerEnrolled(e) => self.signer_enrolled(e),
+            Event::CheckpointSigned(e) => self.checkpoint_signed(e),
+            Event::RestoreRecorded(e) => self.restore_recorded(e),
+
+            Event::KeyEnrolled(e) => self.key_enrolled(e),
+            Event::KeyRevoked(e) => self.key_revoked(e),
+            Event::ActionSigned(e) => self.action_signed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

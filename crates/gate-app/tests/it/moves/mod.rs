@@ -1,6 +1,8 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
 mod issues;
+mod checkpoints;
+mod keys;
 mod memory;
 mod planning;
 mod remote;
@@ -41,8 +43,15 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] =
-    &[memory::tour, issues::tour, planning::tour, remote::tour, sessions::tour];
+const TOURS: &[fn(&mut Game)] = &[
+    memory::tour,
+    issues::tour,
+    planning::tour,
+    remote::tour,
+    sessions::tour,
+    checkpoints::tour,
+    keys::tour,
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);
