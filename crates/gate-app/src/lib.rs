@@ -12,6 +12,7 @@ mod engine;
 mod errors;
 pub mod memory;
 pub mod ops;
+pub mod redaction;
 pub mod runs;
 pub mod views;
 mod write;

@@ -73,6 +73,8 @@ enum Command {
     Serve(commands::serve::Serve),
     /// Serve MCP on standard input and output
     Mcp,
+    /// Erase a leaked secret from everything that Gate keeps
+    Redact(commands::redact::Redact),
     #[command(flatten)]
     Audit(crate::audit::Command),
     /// Print a shell's completion script
@@ -96,6 +98,7 @@ impl Command {
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
             Self::Memory(command) => command.run(context),
+            Self::Redact(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

@@ -8,6 +8,7 @@ mod context;
 mod installation;
 mod memory;
 mod project;
+mod redaction;
 mod review;
 mod run;
 mod timeline;
@@ -17,6 +18,7 @@ pub use context::*;
 pub use installation::*;
 pub use memory::*;
 pub use project::*;
+pub use redaction::*;
 pub use review::*;
 pub use run::*;
 pub use timeline::*;
@@ -96,6 +98,8 @@ gate_events! {
     IndexFailed = "memory.index.failed" v 1,
     ContextCompiled = "context.compiled" v 1,
     InstructionsUpdated = "project.instructions.updated" v 1,
+
+    ContentRedacted = "log.content.redacted" v 1,
 }
 
 /// Marks events that name no blob.

@@ -12,6 +12,7 @@ pub mod memory;
 pub mod plan;
 pub mod policy;
 pub mod provider;
+pub mod redact;
 pub mod review;
 pub mod run;
 pub mod serve;

@@ -1,0 +1,5 @@
+//! Erasing a secret from the log.
+
+use crate::game::Game;
+
+pub fn tour(_game: &mut Game) {}
