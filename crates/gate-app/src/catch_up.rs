@@ -58,6 +58,19 @@ pub fn follow_all(log: &Log<Event>, project: ProjectId, sequence: u64) -> Result
     .map(drop)
 }
 
+/// Brings them all to the head of each chain that has a redaction. One that was made before the
+/// redaction is removed and built again, with whatever it kept of the erased content.
+pub fn forget_erased(log: &Log<Event>) -> Result<()> {
+    for chain in project_chains(log, None)? {
+        if let (Some(project), 1..) =
+            (ProjectId::of(chain.id), log.last_redaction(chain.id).explain()?)
+        {
+            follow_all(log, project, chain.head_sequence)?;
+        }
+    }
+    Ok(())
+}
+
 /// Builds the named ones, or all if none is named, again from the log alone.
 pub fn rebuild(log: &Log<Event>, names: &[&str]) -> Result<Digests> {
     let chains = project_chains(log, None)?;

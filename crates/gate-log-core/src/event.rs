@@ -2,7 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::BlobHash;
+use crate::{BlobHash, Replacement};
 
 /// The type and version stored beside a payload, since postcard stores neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +32,10 @@ pub trait Event: Sized + Send + Sync + 'static {
     /// Reads any known version, and upcasts it to the current one.
     fn decode(name: &str, version: u16, payload: &[u8]) -> Result<Self, CodecError>;
     fn blobs(&self) -> Vec<BlobHash>;
+    /// See [`Payload::replacements`].
+    fn replacements(&self) -> &[Replacement];
+    /// See [`Payload::protects`].
+    fn protects(&self, kind: EventKind, before: &[u8], after: &[u8]) -> Option<String>;
 }
 
 /// The content of one type of event.
@@ -39,6 +43,19 @@ pub trait Payload: Serialize + DeserializeOwned {
     /// The blobs that this event names. The log keeps, exports and verifies only these.
     fn blobs(&self) -> Vec<BlobHash> {
         Vec::new()
+    }
+
+    /// The stored content that this event declares masked. Only a
+    /// [`REDACTION`](crate::REDACTION) declares any.
+    fn replacements(&self) -> &[Replacement] {
+        &[]
+    }
+
+    /// Asked of a redaction, about each payload that it masks: names what must not change, if it
+    /// differs between `before` and `after`. Stored redactions are asked again, so an answer of
+    /// `None` must stay one.
+    fn protects(&self, _kind: EventKind, _before: &[u8], _after: &[u8]) -> Option<String> {
+        Some("the payload".to_owned())
     }
 }
 
@@ -123,6 +140,23 @@ macro_rules! events {
             fn blobs(&self) -> Vec<$crate::BlobHash> {
                 match self {
                     $(Self::$event(event) => $crate::Payload::blobs(event),)+
+                }
+            }
+
+            fn replacements(&self) -> &[$crate::Replacement] {
+                match self {
+                    $(Self::$event(event) => $crate::Payload::replacements(event),)+
+                }
+            }
+
+            fn protects(
+                &self,
+                kind: $crate::EventKind,
+                before: &[u8],
+                after: &[u8],
+            ) -> ::std::option::Option<String> {
+                match self {
+                    $(Self::$event(event) => $crate::Payload::protects(event, kind, before, after),)+
                 }
             }
         }

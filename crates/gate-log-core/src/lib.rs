@@ -9,6 +9,7 @@ mod hash;
 mod key;
 mod memory;
 mod projection;
+mod redaction;
 mod table;
 mod time;
 
@@ -18,5 +19,6 @@ pub use hash::{BlobHash, Hash};
 pub use key::Key;
 pub use memory::MemoryRows;
 pub use projection::{KeyRange, Order, Projection, RowError, RowVisitor, Rows, RowsMut};
+pub use redaction::{ByteRange, ContentPart, MASK, REDACTION, Replacement};
 pub use table::Table;
 pub use time::Timestamp;

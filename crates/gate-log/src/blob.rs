@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 
-use gate_log_core::BlobHash;
-use rusqlite::{Connection, Row};
+use gate_log_core::{BlobHash, ByteRange, Hash, MASK};
+use rusqlite::{Connection, OptionalExtension, Row};
 use zstd::zstd_safe::{CCtx, DCtx, compress_bound};
 
 use crate::{
     db::Cached,
     error::{LogError, Result},
     limits,
+    redaction::table,
 };
 
 const SHORT_BYTES: usize = 4096;
@@ -34,33 +35,87 @@ impl Blob {
     pub fn hash(&self) -> BlobHash {
         self.hash
     }
+
+    /// Content that may have been masked, and so need not have this hash.
+    pub(crate) fn named(hash: BlobHash, content: &[u8]) -> Self {
+        Self { hash, ..Self::new(content) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Presence {
+    Missing,
+    Whole,
+    Masked,
+}
+
+pub fn presence(db: &Connection, hash: BlobHash) -> Result<Presence> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM replacements WHERE part = 'blob' AND original = ?1)
+               FROM blobs WHERE hash = ?1";
+    Ok(match db.prepare_cached(sql)?.query_row([hash.0.0], |row| row.get(0)).optional()? {
+        None => Presence::Missing,
+        Some(false) => Presence::Whole,
+        Some(true) => Presence::Masked,
+    })
+}
+
+/// Whether what is stored under this name is `content`, but for the bytes that this store has masked.
+pub fn agrees(db: &Connection, hash: BlobHash, content: &[u8]) -> Result<bool> {
+    Ok(match table::of_blob(db, hash)? {
+        None => BlobHash::of(content) == hash,
+        Some(known) => ByteRange::fill(&known.ranges, content, MASK)
+            .is_some_and(|masked| Hash::of(&masked) == known.masked),
+    })
 }
 
 pub fn put(db: &Connection, blob: &Blob) -> Result<()> {
     limits::check("a blob's size in bytes", blob.size, limits::BLOB_BYTES)?;
-    if exists(db, blob.hash)? {
-        return Ok(());
+    match presence(db, blob.hash)? {
+        Presence::Missing => {
+            let sql = "INSERT OR FAIL INTO blobs (hash, size, content) VALUES (?, ?, ?)";
+            db.run(sql, (blob.hash.0.0, blob.size, &blob.compressed))
+        }
+        Presence::Whole => Ok(()),
+        // It stays erased. Having the original is the one chance to check what stands for it.
+        Presence::Masked => {
+            let compressed = blob.compressed.as_deref().unwrap_or_default();
+            match decompress(compressed, blob.size, limits::BLOB_BYTES) {
+                Some(content) if agrees(db, blob.hash, &content)? => Ok(()),
+                _ => Err(LogError::Corrupt(format!(
+                    "a redaction changed more of blob {} than it declares",
+                    blob.hash
+                ))),
+            }
+        }
     }
-    let sql = "INSERT OR FAIL INTO blobs (hash, size, content) VALUES (?, ?, ?)";
-    db.run(sql, (blob.hash.0.0, blob.size, &blob.compressed))
 }
 
 pub fn exists(db: &Connection, hash: BlobHash) -> Result<bool> {
     db.value("SELECT EXISTS (SELECT 1 FROM blobs WHERE hash = ?)", [hash.0.0])
 }
 
+/// The content that has this hash, or that a redaction has put in its place.
 pub fn get(db: &Connection, hash: BlobHash) -> Result<Option<Vec<u8>>> {
     let mut select = db.prepare_cached("SELECT size, content FROM blobs WHERE hash = ?")?;
     let mut rows = select.query([hash.0.0])?;
-    let damaged = || LogError::Corrupt(format!("blob {hash} does not match its hash"));
-    rows.next()?.map(|row| content(row, hash).ok_or_else(damaged)).transpose()
+    rows.next()?.map(|row| checked_content(db, row, hash)).transpose()
 }
 
-/// The content in a row that starts with `size, content`, if it has this hash.
-pub fn content(row: &Row<'_>, hash: BlobHash) -> Option<Vec<u8>> {
+/// As [`get`], of a row that starts with `size, content`.
+pub fn checked_content(db: &Connection, row: &Row<'_>, hash: BlobHash) -> Result<Vec<u8>> {
+    match content(row) {
+        Some(content) if BlobHash::of(&content) == hash => Ok(content),
+        Some(content) if table::of_blob(db, hash)?.is_some_and(|it| it.describes(&content)) => {
+            Ok(content)
+        }
+        _ => Err(LogError::Corrupt(format!("blob {hash} does not match its hash"))),
+    }
+}
+
+/// The content in a row that starts with `size, content`, if it decompresses.
+pub fn content(row: &Row<'_>) -> Option<Vec<u8>> {
     let compressed = row.get_ref(1).ok()?.as_blob().ok()?;
     decompress(compressed, row.get(0).ok()?, limits::BLOB_BYTES)
-        .filter(|content| BlobHash::of(content) == hash)
 }
 
 thread_local! {

@@ -22,7 +22,8 @@ pub struct Cursor {
     pub version: u32,
     pub sequence: u64,
     /// Of the event at `sequence`. It shows when the log is no longer the one that was followed,
-    /// as after restoring a backup.
+    /// as after restoring a backup. In a chain with a redaction it also covers the latest one, so
+    /// that whatever was made of the erased content is made again.
     pub hash: Hash,
 }
 
@@ -80,8 +81,8 @@ pub trait CatchUp<E> {
 impl<E: Event> Log<E> {
     /// Brings a projection at least to `sequence`, or to the chain's head if that is `None`.
     ///
-    /// It starts from nothing if its version has changed, its storage is damaged, or its cursor is
-    /// not on this chain. `progress` is called after each commit and while waiting for another
+    /// It starts from nothing if its version has changed, its storage is damaged, its cursor is
+    /// not on this chain, or content has been masked since. `progress` is called after each commit and while waiting for another
     /// process, and may break off with [`LogError::Interrupted`].
     pub fn catch_up(
         &self,
@@ -114,6 +115,8 @@ struct Follower<'a, E> {
     projection: &'a mut dyn CatchUp<E>,
     chain: Chain,
     target: u64,
+    /// The sequence of the chain's latest redaction, read before any content is.
+    redaction: u64,
 }
 
 impl<'a, E: Event> Follower<'a, E> {
@@ -126,13 +129,15 @@ impl<'a, E: Event> Follower<'a, E> {
         registry::check_name(projection.name())?;
         let chain = chain::require(&*store.reader()?, chain)?;
         let target = sequence.unwrap_or(u64::MAX).min(chain.head_sequence);
-        Ok(Self { store, projection, chain, target })
+        let redaction = store.last_redaction(chain.id)?;
+        Ok(Self { store, projection, chain, target, redaction })
     }
 
     fn run(&mut self, mut afresh: bool, progress: &mut Report<'_>) -> Result<Cursor> {
         let (name, uuid) = (self.projection.name(), self.chain.uuid);
         let waiting = || progress(Progress { done: 0, total: self.target });
         let _lock = self.store.locks().job(&format!("{name}-{uuid}"), waiting)?;
+        self.redaction = self.store.last_redaction(self.chain.id)?;
         loop {
             match self.advance(afresh, progress).inspect_err(|_| self.projection.discard(uuid)) {
                 Ok(cursor) => return Ok(cursor),
@@ -158,7 +163,7 @@ impl<'a, E: Event> Follower<'a, E> {
             })?;
             let recorded: Vec<_> = batch.iter().map(StoredEvent::recorded).collect();
             self.projection.apply(uuid, &recorded, self.store)?;
-            cursor = Cursor { sequence: last.sequence, hash: last.hash, ..cursor };
+            cursor = Cursor { sequence: last.sequence, hash: self.mark(last.hash), ..cursor };
             self.projection.commit(uuid, cursor)?;
             if progress(Progress { done: cursor.sequence, total }).is_break() {
                 return Err(LogError::Interrupted.into());
@@ -169,7 +174,7 @@ impl<'a, E: Event> Follower<'a, E> {
 
     fn reset(&mut self) -> Result<Cursor, CatchUpError> {
         let (uuid, version) = (self.chain.uuid, self.projection.version());
-        let cursor = Cursor { version, sequence: 0, hash: record::origin(uuid) };
+        let cursor = Cursor { version, sequence: 0, hash: self.mark(record::origin(uuid)) };
         self.projection.reset(uuid)?;
         if self.target == 0 {
             // No batch will follow to commit a cursor.
@@ -181,8 +186,15 @@ impl<'a, E: Event> Follower<'a, E> {
     fn valid_cursor(&mut self) -> Result<Option<Cursor>, CatchUpError> {
         let Some(cursor) = self.projection.cursor(self.chain.uuid)? else { return Ok(None) };
         let is_valid = cursor.version == self.projection.version()
-            && self.hash_at(cursor.sequence)? == Some(cursor.hash);
+            && self.hash_at(cursor.sequence)?.map(|hash| self.mark(hash)) == Some(cursor.hash);
         Ok(is_valid.then_some(cursor))
+    }
+
+    fn mark(&self, event: Hash) -> Hash {
+        match self.redaction {
+            0 => event,
+            sequence => Hash::of(&[&event.0[..], &sequence.to_be_bytes()].concat()),
+        }
     }
 
     fn hash_at(&self, sequence: u64) -> Result<Option<Hash>> {

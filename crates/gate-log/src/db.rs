@@ -5,7 +5,7 @@ use std::{
     path::Path,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicU8, Ordering},
     },
     time::Duration,
 };
@@ -25,15 +25,21 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Reader,
-    /// Adds to the log, and changes read models from inside [`Db::projecting`].
+    /// Adds to the log. It changes read models from inside [`Db::projecting`], and stored content
+    /// from inside [`Db::masking`].
     Appender,
     /// Replaces read models, and cannot touch the log.
     Rebuilder,
 }
 
+/// What an appender is in the middle of.
+const APPENDING: u8 = 0;
+const PROJECTING: u8 = 1;
+const MASKING: u8 = 2;
+
 pub struct Db {
     connection: Connection,
-    projecting: Arc<AtomicBool>,
+    task: Arc<AtomicU8>,
 }
 
 impl Db {
@@ -44,23 +50,32 @@ impl Db {
             Role::Appender => connection.pragma_update(None, "cache_size", -8 * 1024)?,
             Role::Rebuilder => connection.pragma_update(None, "cache_size", -32 * 1024)?,
         }
-        let projecting = Arc::new(AtomicBool::new(false));
-        let flag = Arc::clone(&projecting);
+        let task = Arc::new(AtomicU8::new(APPENDING));
+        let current = Arc::clone(&task);
         connection.authorizer(Some(move |context: AuthContext<'_>| {
-            if permits(role, flag.load(Ordering::Relaxed), &context) {
+            if permits(role, current.load(Ordering::Relaxed), &context) {
                 Authorization::Allow
             } else {
                 Authorization::Deny
             }
         }))?;
-        Ok(Self { connection, projecting })
+        Ok(Self { connection, task })
     }
 
     /// Runs one write of a projection's row.
     pub fn projecting<T>(&self, write: impl FnOnce() -> T) -> T {
-        self.projecting.store(true, Ordering::Relaxed);
+        self.during(PROJECTING, write)
+    }
+
+    /// Runs one write of masked content over the original.
+    pub fn masking<T>(&self, write: impl FnOnce() -> T) -> T {
+        self.during(MASKING, write)
+    }
+
+    fn during<T>(&self, task: u8, write: impl FnOnce() -> T) -> T {
+        self.task.store(task, Ordering::Relaxed);
         let result = write();
-        self.projecting.store(false, Ordering::Relaxed);
+        self.task.store(APPENDING, Ordering::Relaxed);
         result
     }
 }
@@ -116,19 +131,27 @@ pub fn clamp(number: u64) -> i64 {
     i64::try_from(number).unwrap_or(i64::MAX)
 }
 
-fn permits(role: Role, projecting: bool, context: &AuthContext<'_>) -> bool {
+fn permits(role: Role, task: u8, context: &AuthContext<'_>) -> bool {
     use AuthAction::*;
     let is_read_model = |table: &str| table.starts_with(LIVE) || table.starts_with(SHADOW);
     match (role, context.action) {
         (_, Select | Read { .. } | Function { .. } | Transaction { .. } | Savepoint { .. }) => true,
         (_, Pragma { pragma_value, .. }) => pragma_value.is_none(),
-        (Role::Appender, Insert { table_name: "events" | "blobs" | "chains" }) => true,
+        (Role::Appender, Insert { table_name: "events" | "blobs" | "chains" | "replacements" }) => {
+            true
+        }
+        (
+            Role::Appender,
+            Update { table_name: "events", column_name: "payload" | "receipt_reply" }
+            | Update { table_name: "blobs", column_name: "content" }
+            | Insert { table_name: "stale_chains" },
+        ) => task == MASKING,
         (
             Role::Appender,
             Insert { table_name: "event_kinds" } | Update { table_name: "chains", .. },
         ) => context.accessor == Some("events_advance_head"),
         (Role::Appender, Insert { table_name } | Delete { table_name }) => {
-            projecting && table_name.starts_with(LIVE)
+            task == PROJECTING && table_name.starts_with(LIVE)
         }
         (
             Role::Rebuilder,
@@ -136,7 +159,7 @@ fn permits(role: Role, projecting: bool, context: &AuthContext<'_>) -> bool {
         ) => {
             is_read_model(table_name)
                 || table_name.starts_with("sqlite_")
-                || matches!(table_name, "projections" | "rebuilds")
+                || matches!(table_name, "projections" | "rebuilds" | "stale_chains")
         }
         (
             Role::Rebuilder,
@@ -174,6 +197,9 @@ mod tests {
             ("DROP TABLE rows_toy", [false, false, false, true]),
             ("DELETE FROM projections", [false, false, false, true]),
             ("UPDATE events SET time = 0", [false; 4]),
+            ("UPDATE events SET payload = x''", [false; 4]),
+            ("UPDATE blobs SET content = x''", [false; 4]),
+            ("DELETE FROM replacements", [false; 4]),
             ("UPDATE chains SET head_sequence = 0", [false; 4]),
             ("DELETE FROM blobs", [false; 4]),
             ("DELETE FROM event_kinds", [false; 4]),

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use gate_log_core::{BlobHash, ChainId, Hash};
-use rusqlite::{Row, types::ValueRef};
+use rusqlite::{Connection, Params, Row, types::ValueRef};
 
 use crate::{
     blob,
     error::LogError,
     limits,
-    record::{Receipt, ReceiptState, Record},
+    record::{Originals, Receipt, ReceiptState, Record},
 };
 
 /// The columns of `events`, in the order that [`EventRow`] expects.
@@ -24,6 +24,22 @@ pub const EVENT_COLUMNS: &str = "position, chain, sequence, hash, type, version,
 /// A row of `events`. A value of the wrong SQLite type is an error, and is never converted.
 #[derive(Clone, Copy)]
 pub struct EventRow<'a>(pub &'a Row<'a>);
+
+/// Visits the rows that meet an SQL condition, which may end with an order.
+pub fn each(
+    db: &Connection,
+    condition: &str,
+    params: impl Params,
+    mut visit: impl FnMut(EventRow<'_>) -> Result<(), LogError>,
+) -> Result<(), LogError> {
+    let mut select =
+        db.prepare_cached(&format!("SELECT {ALL_COLUMNS} FROM events WHERE {condition}"))?;
+    let mut rows = select.query(params)?;
+    while let Some(row) = rows.next()? {
+        visit(EventRow(row))?;
+    }
+    Ok(())
+}
 
 /// Says what is wrong with a row.
 pub type Parsed<T> = Result<T, String>;
@@ -63,6 +79,7 @@ impl<'a> EventRow<'a> {
             receipt: None,
             blobs: Vec::new(),
             payload: self.column(13, bytes)?.into(),
+            originals: Originals::default(),
         })
     }
 

@@ -117,8 +117,8 @@ pub fn read<E: Event>(
     Ok(events)
 }
 
-/// Takes a batch off the front of `span`. Stored events never change, so batches that are read
-/// at different times fit together.
+/// Takes a batch off the front of `span`. Stored events change only by a redaction, so batches
+/// that are read at different times fit together.
 pub fn next_batch<E: Event>(store: &Store, span: &mut Span) -> Result<Vec<StoredEvent<E>>> {
     let batch = read(&*store.reader()?, *span, BATCH_EVENTS, BATCH_BYTES)?;
     span.after = batch.last().map_or(span.until, |last| last.place(span.chain));

@@ -15,9 +15,9 @@ use uuid::Uuid;
 use crate::{
     Chain, Receipt, ReceiptState, Store, blob, chain,
     error::{LogError, Result},
-    event_row::{ALL_COLUMNS, EventRow},
-    files,
-    record::{self, Record},
+    event_row, files,
+    record::{self, Originals, Record},
+    redaction::{Declared, table},
 };
 
 pub const FORMAT: &str = "gate-log";
@@ -138,6 +138,7 @@ impl EventLine {
             receipt: receipt.transpose()?,
             blobs: self.blobs,
             payload: self.payload.0.into(),
+            originals: Originals::default(),
         };
         record.check_found()?;
         Ok(record)
@@ -151,7 +152,8 @@ impl Store {
         let db = self.frozen_reader()?;
         let chain = chain::require(&db, id)?;
         files::create_new(target, |draft| {
-            let blobs = verified_blob_names(&db, chain)?;
+            let declared = table::of_chain(&db, id)?;
+            let blobs = verified_blob_names(&db, chain, &declared)?;
             let mut out = BufWriter::new(draft.as_file());
             let mut write = |line: Line| {
                 (serde_json::to_writer(&mut out, &line).map_err(Into::into))
@@ -166,6 +168,7 @@ impl Store {
             }))?;
             for &hash in &blobs {
                 let content = blob::get(&db, hash)?.ok_or(LogError::MissingBlob(hash))?;
+                declared.check_blob(hash, &content).map_err(LogError::Corrupt)?;
                 write(Line::Blob { hash, content: Base64(content) })?;
             }
             each_record(&db, id, |record, hash| {
@@ -180,19 +183,24 @@ impl Store {
 }
 
 /// The blobs that a chain names, having checked that its events hash to its head.
-fn verified_blob_names(db: &Connection, chain: Chain) -> Result<BTreeSet<BlobHash>> {
+fn verified_blob_names(
+    db: &Connection,
+    chain: Chain,
+    declared: &Declared,
+) -> Result<BTreeSet<BlobHash>> {
     let broken = |at| LogError::Corrupt(format!("chain {} is broken at event {at}", chain.id));
     let (mut blobs, mut sequence, mut previous) = (BTreeSet::new(), 0, record::origin(chain.uuid));
-    each_record(db, chain.id, |record, hash| {
+    each_record(db, chain.id, |mut record, hash| {
         sequence += 1;
-        if record.hash(chain.uuid, previous) != hash {
+        if declared.check_event(&mut record).is_err() || record.hash(chain.uuid, previous) != hash {
             return Err(broken(sequence));
         }
         previous = hash;
         blobs.extend(record.blobs);
         Ok(())
     })?;
-    if (sequence, previous) != (chain.head_sequence, chain.head_hash) {
+    if (sequence, previous) != (chain.head_sequence, chain.head_hash) || declared.last() > sequence
+    {
         return Err(broken(chain.head_sequence));
     }
     Ok(blobs)
@@ -203,11 +211,7 @@ fn each_record(
     chain: ChainId,
     mut visit: impl FnMut(Record<'_>, Hash) -> Result<()>,
 ) -> Result<()> {
-    let sql = format!("SELECT {ALL_COLUMNS} FROM events WHERE chain = ? ORDER BY sequence");
-    let mut select = db.prepare(&sql)?;
-    let mut rows = select.query([chain.0])?;
-    while let Some(row) = rows.next()?.map(EventRow) {
-        visit(row.record().map_err(row.damaged())?, row.hash().map_err(row.damaged())?)?;
-    }
-    Ok(())
+    event_row::each(db, "chain = ? ORDER BY sequence", [chain.0], |row| {
+        visit(row.record().map_err(row.damaged())?, row.hash().map_err(row.damaged())?)
+    })
 }

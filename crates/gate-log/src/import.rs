@@ -1,23 +1,20 @@
 //! Reading an exported chain, trusting nothing in it.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::{BufRead, BufReader, Read, Seek},
-    path::Path,
-};
+use std::{collections::BTreeMap, fs::File, io::BufReader, path::Path};
 
-use gate_log_core::{BlobHash, ChainId, Event, Hash, Projection, Recorded};
+use gate_log_core::{BlobHash, ChainId, Event, Hash, Projection, Recorded, Timestamp};
 use tempfile::TempDir;
 use uuid::Uuid;
 
 use crate::{
-    Blob, Chain, Fault, Log, OpenOptions, Transaction, Verification, chain,
+    Blob, Chain, Fault, Log, OpenOptions, Transaction, Verification, blob, chain,
     error::{LogError, Result},
     events,
     export::{FORMAT, Header, Line, VERSION},
     limits,
+    lines::Lines,
     record::{self, Record},
+    redaction::{self, Declared, Redaction, table},
 };
 
 /// An exported chain in a store of its own, which is deleted with this.
@@ -29,6 +26,7 @@ pub struct Loaded<E: 'static> {
 
 impl<E: Event> Log<E> {
     /// Verifies an exported chain, then adds it in one transaction, in which `then` also runs.
+    /// `then` gets the chain as the file has it. A blob that this store has masked stays so.
     pub fn import<T, X: From<LogError>>(
         &self,
         path: &Path,
@@ -86,10 +84,19 @@ impl<E: Event> Log<E> {
 pub fn verify_export(path: &Path) -> Result<Verification> {
     let mut found = Verification { chains: 1, ..Verification::default() };
     let read = ExportFile::open(path).and_then(|mut file| {
+        let mut masked_types = BTreeMap::new();
         while let Some(item) = file.next()? {
-            match item {
-                Item::Blob(_) => found.blobs += 1,
-                Item::Event(..) => found.events += 1,
+            let Item::Event(record, _) = item else {
+                found.blobs += 1;
+                continue;
+            };
+            found.events += 1;
+            if record.originals.payload.is_some() {
+                masked_types.insert(record.sequence, record.kind.to_string());
+            }
+            if let Some(replacements) = file.declared.by(record.sequence) {
+                let type_of = |sequence| Ok(masked_types.get(&sequence).cloned());
+                found.redactions.push(Redaction::new(None, &record, replacements, type_of)?);
             }
         }
         Ok(())
@@ -104,7 +111,7 @@ pub fn verify_export(path: &Path) -> Result<Verification> {
 }
 
 enum Item {
-    Blob(Vec<u8>),
+    Blob(BlobHash, Vec<u8>),
     Event(Box<Record<'static>>, Hash),
 }
 
@@ -112,6 +119,7 @@ enum Item {
 struct ExportFile<'a> {
     lines: Lines<'a>,
     header: Header,
+    declared: Declared,
     /// With whether an event has named it yet.
     blobs: BTreeMap<BlobHash, bool>,
     events: u64,
@@ -124,9 +132,7 @@ impl<'a> ExportFile<'a> {
     }
 
     fn rewind(self) -> Result<Self> {
-        let Lines { path, mut input, .. } = self.lines;
-        input.rewind().map_err(LogError::io(path))?;
-        let again = Self::start(path, input)?;
+        let again = Self::start(self.lines.path, self.lines.input)?;
         if again.header != self.header {
             return Err(again.lines.fault("the file changed while it was being read"));
         }
@@ -134,7 +140,7 @@ impl<'a> ExportFile<'a> {
     }
 
     fn start(path: &'a Path, input: BufReader<File>) -> Result<Self> {
-        let mut lines = Lines { path, input, number: 0 };
+        let mut lines = Lines::from_start(path, input)?;
         let header = match lines.next() {
             Ok(Some(Line::Header(header))) if header.format == FORMAT => header,
             Ok(_) | Err(LogError::BadExport { .. }) => {
@@ -146,8 +152,8 @@ impl<'a> ExportFile<'a> {
             let (path, version) = (path.display(), header.version);
             return Err(LogError::UpgradeNeeded(format!("{path} has export format {version}")));
         }
-        let head = record::origin(header.chain);
-        Ok(Self { lines, header, blobs: BTreeMap::new(), events: 0, head })
+        let (head, declared) = (record::origin(header.chain), lines.redactions_ahead()?);
+        Ok(Self { lines, header, declared, blobs: BTreeMap::new(), events: 0, head })
     }
 
     fn next(&mut self) -> Result<Option<Item>> {
@@ -166,18 +172,16 @@ impl<'a> ExportFile<'a> {
             Line::Blob { hash, content } => {
                 limits::check("a blob's size in bytes", content.0.len(), limits::BLOB_BYTES)
                     .map_err(|error| error.to_string())?;
-                if BlobHash::of(&content.0) != hash {
-                    return Err(format!("blob {hash} does not match its hash"));
-                }
+                self.declared.check_blob(hash, &content.0)?;
                 match self.blobs.insert(hash, false) {
                     Some(_) => Err(format!("blob {hash} is here twice")),
-                    None => Ok(Some(Item::Blob(content.0))),
+                    None => Ok(Some(Item::Blob(hash, content.0))),
                 }
             }
             Line::Event(line) => {
                 let hash = line.hash;
-                let record = line.into_record()?;
-                self.link(&record, hash)?;
+                let mut record = line.into_record()?;
+                self.link(&mut record, hash)?;
                 Ok(Some(Item::Event(Box::new(record), hash)))
             }
             Line::Trailer { blobs, events, head } => {
@@ -190,6 +194,14 @@ impl<'a> ExportFile<'a> {
                         self.head
                     ));
                 }
+                if self.declared.last() > self.events {
+                    return Err("the file changed while it was being read".into());
+                }
+                // Only an installation's chain speaks for blobs that no event names.
+                let mut absent = self.declared.blobs().filter(|it| !self.blobs.contains_key(it));
+                if let Some(blob) = absent.next().filter(|_| !self.header.installation) {
+                    return Err(format!("a redaction masks blob {blob}, which is missing"));
+                }
                 match self.blobs.iter().find(|(_, named)| !**named) {
                     Some((stray, _)) => Err(format!("no event names blob {stray}")),
                     None => Ok(None),
@@ -198,11 +210,12 @@ impl<'a> ExportFile<'a> {
         }
     }
 
-    fn link(&mut self, record: &Record<'_>, hash: Hash) -> Result<(), String> {
+    fn link(&mut self, record: &mut Record<'_>, hash: Hash) -> Result<(), String> {
         let sequence = self.events + 1;
         if record.sequence != sequence {
             return Err(format!("event {} is where event {sequence} should be", record.sequence));
         }
+        self.declared.check_event(record).map_err(|what| format!("event {sequence}: {what}"))?;
         if record.hash(self.header.chain, self.head) != hash {
             return Err(format!("event {sequence} does not match its hash"));
         }
@@ -222,6 +235,11 @@ impl<'a> ExportFile<'a> {
                 }
                 other => other,
             })?;
+        if let Some(replacement) = self.declared.of_payload(record.sequence)
+            && let Some(what) = redaction::vet::<E>(record, replacement)?
+        {
+            return Err(self.lines.fault(what));
+        }
         // An upcaster may drop a name, but what a projection can ask for must be there.
         match event.blobs().iter().find(|blob| self.blobs.get(blob) != Some(&true)) {
             Some(blob) => Err(self.lines.fault(format!("the event does not list its blob {blob}"))),
@@ -230,57 +248,34 @@ impl<'a> ExportFile<'a> {
     }
 
     fn copy_into<E: Event>(mut self, into: &mut Transaction<'_, E>, id: ChainId) -> Result<Chain> {
+        // What this store has masked. The chain's own replacements of it must not come last.
+        let (mut masked_here, mut time) = (Vec::new(), Timestamp(0));
         while let Some(item) = self.next()? {
             match item {
-                Item::Blob(content) => into.put_blob(&Blob::new(&content))?,
+                Item::Blob(hash, content) if !into.has_blob(hash)? => {
+                    into.put_blob(&Blob::named(hash, &content))?;
+                }
+                Item::Blob(hash, content) if blob::agrees(into.db, hash, &content)? => {
+                    masked_here.extend(table::of_blob(into.db, hash)?);
+                }
+                Item::Blob(hash, _) => {
+                    return Err(self.lines.fault(format!(
+                        "this chain has erased part of blob {hash}, which the store still holds \
+                         for another; run `gate redact` here first, or use another data folder"
+                    )));
+                }
                 Item::Event(record, hash) => {
-                    let (event, stamp) = (&self.decode(&record)?, &record.stamp());
+                    let (event, stamp) = (&self.decode::<E>(&record)?, &record.stamp());
                     into.project(id, &Recorded { sequence: record.sequence, stamp, event })?;
                     record.insert(into.db, id, hash)?;
+                    table::insert(into.db, id, record.sequence, event.replacements())?;
+                    time = stamp.time;
                 }
             }
         }
-        chain::require(into.db, id)
-    }
-}
-
-struct Lines<'a> {
-    path: &'a Path,
-    input: BufReader<File>,
-    number: u64,
-}
-
-impl Lines<'_> {
-    /// The next line that is not blank.
-    fn next(&mut self) -> Result<Option<Line>> {
-        loop {
-            self.number += 1;
-            let mut bytes = Vec::new();
-            let mut bounded = (&mut self.input).take(limits::LINE_BYTES as u64 + 1);
-            match bounded.read_until(b'\n', &mut bytes).map_err(LogError::io(self.path))? {
-                0 => return Ok(None),
-                1..=limits::LINE_BYTES => {}
-                _ => return Err(self.fault(format!("it is over {} bytes", limits::LINE_BYTES))),
-            }
-            let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-            if !json.is_empty() {
-                return serde_json::from_slice(json)
-                    .map(Some)
-                    .map_err(|error| self.bad_json(&error));
-            }
-        }
-    }
-
-    fn bad_json(&self, error: &serde_json::Error) -> LogError {
-        if error.is_eof() {
-            return self.fault("the line ends early, so the file was cut short");
-        }
-        // The parser saw this line alone, and may quote any amount of it.
-        let what = error.to_string().replace(" at line 1 column ", " at column ");
-        self.fault(what.chars().filter(|char| !char.is_control()).take(300).collect::<String>())
-    }
-
-    fn fault(&self, what: impl Into<String>) -> LogError {
-        LogError::BadExport { path: self.path.to_owned(), line: self.number, what: what.into() }
+        let imported = chain::require(into.db, id)?;
+        masked_here.retain(|here| self.declared.of_blob(BlobHash(here.original)) != Some(here));
+        into.declare(&mut { imported }, &redaction::own_stamp(time), &masked_here)?;
+        Ok(imported)
     }
 }

@@ -18,7 +18,10 @@ use crate::{
 };
 
 /// A store's `user_version` is the number of these that it has had.
-const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/0001_log.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../migrations/0001_log.sql"),
+    include_str!("../../../migrations/0002_redaction.sql"),
+];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"Gate");
 
 /// Makes sure that `path` is a store of the current format.

@@ -44,24 +44,51 @@ impl<E: Event> Log<E> {
     /// Makes the store's read models those of this program, if it can read every event.
     pub(crate) fn reconcile(&self, progress: &mut Report<'_>) -> Result<()> {
         let drift = || self.registry().drift(&*self.frozen_reader()?);
-        if drift()?.refuse().is_ok() {
+        if drift()?.refuse().is_ok() && !self.has_stale_chains()? {
             return Ok(());
         }
         match registry::refuse_unknown_events::<E>(&*self.reader()?) {
             Err(LogError::UpgradeNeeded(_)) => return Ok(()),
             readable => readable?,
         }
-        let _lock = self.rebuild_lock(progress)?;
+        let lock = self.rebuild_lock(progress)?;
         // Whoever had the lock may have done the work.
         let drift = drift()?;
         if drift.refuse().is_err() {
             let chosen = |name: &str| drift.stale.contains(&name);
             Rebuild::start(self, chosen, &drift.foreign)?.run(progress)?;
         }
-        Ok(())
+        self.rebuild_after_masking(&lock, progress)
     }
 
-    fn rebuild_lock(&self, progress: &mut Report<'_>) -> Result<Lock> {
+    /// Rebuilds every read model, if a redaction has masked payloads that they were made from.
+    pub(crate) fn rebuild_after_masking(&self, _: &Lock, progress: &mut Report<'_>) -> Result<()> {
+        if !self.has_stale_chains()? {
+            return Ok(());
+        }
+        let db = self.connect(Role::Rebuilder)?;
+        let commit = |sql: &str| {
+            let _lock = begin_write::<E>(self, &db)?;
+            db.execute_batch(sql)?;
+            db.run("COMMIT", [])
+        };
+        // An unfinished rebuild may have read them too.
+        let mut select = db.prepare("SELECT name FROM rebuilds")?;
+        let unfinished = select.query_map([], |row| row.get(0))?;
+        for name in unfinished.collect::<Result<Vec<String>, _>>()? {
+            registry::check_name(&name)?;
+            commit(&format!("DROP TABLE IF EXISTS {SHADOW}{name}"))?;
+        }
+        commit("DELETE FROM rebuilds")?;
+        Rebuild::start(self, |_| true, &[])?.run(progress)?;
+        commit("DELETE FROM stale_chains")
+    }
+
+    fn has_stale_chains(&self) -> Result<bool> {
+        self.reader()?.value("SELECT EXISTS (SELECT 1 FROM stale_chains)", [])
+    }
+
+    pub(crate) fn rebuild_lock(&self, progress: &mut Report<'_>) -> Result<Lock> {
         let total = events::last_position(&*self.reader()?)?;
         self.locks().job("rebuild", || progress(Progress { done: 0, total }))
     }

@@ -68,6 +68,14 @@ pub struct Record<'a> {
     pub receipt: Option<Receipt>,
     pub blobs: Vec<BlobHash>,
     pub payload: Cow<'a, [u8]>,
+    pub originals: Originals,
+}
+
+/// The hashes that the chain covers, for content that has since been masked.
+#[derive(Clone, Copy, Default)]
+pub struct Originals {
+    pub payload: Option<Hash>,
+    pub reply: Option<Hash>,
 }
 
 /// What a chain's first event has in place of a previous hash.
@@ -100,13 +108,13 @@ impl Preimage {
                 self.text(&receipt.key);
                 self.bytes(&receipt.request.0);
                 if let Some(reply) = reply {
-                    self.bytes(&Hash::of(reply).0);
+                    self.bytes(&record.originals.reply.unwrap_or_else(|| Hash::of(reply)).0);
                 }
             }
         }
         self.bytes(&(record.blobs.len() as u32).to_be_bytes());
         record.blobs.iter().for_each(|blob| self.bytes(&blob.0.0));
-        self.bytes(&Hash::of(&record.payload).0);
+        self.bytes(&record.originals.payload.unwrap_or_else(|| Hash::of(&record.payload)).0);
     }
 
     pub fn hash_after(&mut self, previous: Hash) -> Hash {
@@ -139,6 +147,7 @@ impl Record<'static> {
             receipt: None,
             blobs: Vec::new(),
             payload: payload.into(),
+            originals: Originals::default(),
         }
     }
 }
@@ -177,6 +186,10 @@ impl<'a> Record<'a> {
         let mut preimage = Preimage(Vec::with_capacity(512));
         preimage.fill(chain, self);
         preimage.hash_after(previous)
+    }
+
+    pub fn reply(&self) -> Option<&[u8]> {
+        self.receipt.as_ref()?.state.parts().1
     }
 
     pub fn actor_id(&self) -> &str {

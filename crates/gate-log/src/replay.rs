@@ -11,6 +11,7 @@ use crate::{
     error::{LogError, Result},
     events::{self, Span},
     overlay::Overlay,
+    redaction,
     rows::{self, LIVE, RowTable},
 };
 
@@ -66,6 +67,7 @@ impl<E: Event> Log<E> {
                     (vec![chain], last)
                 }
             };
+            chains.iter().try_for_each(|chain| redaction::vet_chain::<E>(live.db, chain.id))?;
             let digests = live.digests_of(&chains)?;
             Ok((chains, total, digests))
         })?;

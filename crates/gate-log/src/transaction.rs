@@ -2,11 +2,13 @@
 
 use std::{ops::Deref, slice};
 
-use gate_log_core::{ChainId, Event, Recorded, Stamp};
+use gate_log_core::{ChainId, Event, REDACTION, Recorded, Stamp};
 use uuid::Uuid;
 
 use crate::{
-    Blob, Chain, Receipt, Snapshot, blob, chain,
+    Blob, Chain, Receipt, Snapshot,
+    blob::{self, Presence},
+    chain,
     error::{LogError, Result},
     events,
     record::Record,
@@ -39,16 +41,21 @@ impl<'a, E: Event> Transaction<'a, E> {
         self.change(|this| chain::create(this.db, uuid))
     }
 
-    /// Does nothing if the same content is already stored.
+    /// Does nothing if the same content is already stored, or was and has been masked.
     pub fn put_blob(&mut self, blob: &Blob) -> Result<()> {
         self.change(|this| blob::put(this.db, blob))
     }
 
     /// Adds events, applies the inline projections to them, and returns the chain's last sequence.
+    ///
+    /// An event that brings a masked blob to a chain gets a redaction before it.
     pub fn append(&mut self, chain: ChainId, stamp: &Stamp, events: &[E]) -> Result<u64> {
         self.change(|this| {
             let mut head = this.chain(chain)?.ok_or(LogError::UnknownChain(chain))?;
             for event in events {
+                if event.kind().name == REDACTION.name || !event.replacements().is_empty() {
+                    return Err(LogError::Misuse("only `Log::redact` appends a redaction".into()));
+                }
                 this.append_one(&mut head, stamp, event)?;
             }
             Ok(head.head_sequence)
@@ -88,20 +95,28 @@ impl<'a, E: Event> Transaction<'a, E> {
         })
     }
 
-    fn append_one(&mut self, head: &mut Chain, stamp: &Stamp, event: &E) -> Result<()> {
-        let (kind, sequence) = (event.kind(), head.head_sequence + 1);
+    pub(crate) fn append_one(&mut self, head: &mut Chain, stamp: &Stamp, event: &E) -> Result<()> {
+        let kind = event.kind();
         let payload = (event.encode())
             .map_err(|error| LogError::Misuse(format!("{} does not encode: {error}", kind.name)))?;
-        let mut record = Record::new(sequence, kind, stamp, payload);
+        let mut record = Record::new(head.head_sequence + 1, kind, stamp, payload);
         // Projections get what a rebuild would give them, and nothing unreadable is ever stored.
         let event: E = events::decode(&record, LogError::Misuse)?;
         record.blobs = event.blobs();
         record.check()?;
+        let mut masked = Vec::new();
         for &named in &record.blobs {
-            if !self.has_blob(named)? {
-                return Err(LogError::MissingBlob(named));
+            match blob::presence(self.db, named)? {
+                Presence::Missing => return Err(LogError::MissingBlob(named)),
+                Presence::Whole => {}
+                Presence::Masked => masked.push(named),
             }
         }
+        if !masked.is_empty() {
+            self.carry_over(head, stamp.time, masked)?;
+        }
+        let sequence = head.head_sequence + 1;
+        record.sequence = sequence;
         self.project(head.id, &Recorded { sequence, stamp, event: &event })?;
 
         let hash = record.hash(head.uuid, head.head_hash);

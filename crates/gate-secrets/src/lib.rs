@@ -5,16 +5,19 @@
 mod assignment;
 mod env_file;
 mod kind;
+mod known;
 mod pem;
 mod prefilter;
 mod redactor;
 mod scan;
+mod spelling;
 mod value;
 mod vendor;
 
 use std::{borrow::Cow, ops::Range};
 
 pub use kind::SecretKind;
+pub use known::{Pieces, Secret, Unfit};
 pub use redactor::Redactor;
 use scan::{Mode, scan};
 

@@ -2,12 +2,13 @@
 
 use std::{
     fs::File,
-    io::{self, IsTerminal, Write},
+    io::{self, BufRead, IsTerminal, Write},
     os::fd::AsFd,
 };
 
 use anstream::AutoStream;
 use gate_schema::{Error, ErrorCode, Result};
+use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
 use crate::out::{self, Line, bold, dim, spans};
 
@@ -55,6 +56,35 @@ pub fn ask(question: &str, default: &str) -> Result<String> {
     Ok(if answer.is_empty() { default.to_owned() } else { answer })
 }
 
+/// One line, which is not shown as it is typed.
+pub fn ask_hidden(question: &str) -> Result<String> {
+    let failed =
+        |error| Error::internal(format!("The terminal cannot hide what is typed: {error}."));
+    let stdin = io::stdin();
+    let usual = tcgetattr(&stdin).map_err(failed)?;
+    let mut hidden = usual.clone();
+    // Ctrl-C ends the line rather than the process, which would leave the terminal hidden.
+    hidden.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
+    hidden.special_codes[SpecialCodeIndex::VEOL] = usual.special_codes[SpecialCodeIndex::VINTR];
+    tcsetattr(&stdin, OptionalActions::Flush, &hidden).map_err(failed)?;
+    write(&spans![bold(question), dim(" (not shown)"), ": "].to_string());
+    // A terminal gives one line at each read.
+    let line = stdin.lock().fill_buf().map(<[u8]>::to_vec).unwrap_or_default();
+    stdin.lock().consume(line.len());
+    let has_more = rustix::io::ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0);
+    // This discards the rest of a paste, which the shell would otherwise run.
+    tcsetattr(&stdin, OptionalActions::Flush, &usual).map_err(failed)?;
+    write("\n");
+    match line.strip_suffix(b"\n") {
+        None => Err(unanswered()),
+        Some(_) if has_more => {
+            Err(Error::invalid("", "The answer has several lines.")
+                .hint("Give it in a file instead."))
+        }
+        Some(answer) => Ok(String::from_utf8_lossy(answer).into_owned()),
+    }
+}
+
 fn read(prompt: &Line) -> Result<String> {
     write(&prompt.to_string());
     let mut answer = String::new();
@@ -62,8 +92,12 @@ fn read(prompt: &Line) -> Result<String> {
         return Ok(answer.trim().to_owned());
     }
     write("\n");
-    Err(Error::new(ErrorCode::HumanReviewRequired, "No answer was given.")
-        .hint("Run it again, and answer the question."))
+    Err(unanswered())
+}
+
+fn unanswered() -> Error {
+    Error::new(ErrorCode::HumanReviewRequired, "No answer was given.")
+        .hint("Run it again, and answer the question.")
 }
 
 /// A question goes to the terminal that answers it, wherever the output was sent.

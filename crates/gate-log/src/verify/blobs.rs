@@ -5,15 +5,15 @@ use std::{
     hash::{BuildHasher, RandomState},
 };
 
-use gate_log_core::{BlobHash, Hash};
+use gate_log_core::{BlobHash, ChainId, Hash};
 use rusqlite::Connection;
 
 use super::{Faults, Rowids, indexes::Fingerprints};
-use crate::{blob, error::Result};
+use crate::{blob, error::Result, redaction::table::Replacements};
 
 /// Answers for the blobs that events name. Asking SQLite would read a random page for each.
-#[derive(Default)]
-pub struct Blobs {
+pub struct Blobs<'a> {
+    declared: &'a Replacements,
     pub count: u64,
     pub damaged: BTreeSet<BlobHash>,
     pub fingerprints: Fingerprints,
@@ -31,7 +31,12 @@ pub struct Scan {
     faults: Faults,
 }
 
-impl Blobs {
+impl<'a> Blobs<'a> {
+    pub fn new(declared: &'a Replacements) -> Self {
+        let (count, damaged, fingerprints, present, key) = Default::default();
+        Self { declared, count, damaged, fingerprints, present, key }
+    }
+
     pub fn scan(&self, db: &Connection, ids: Rowids) -> Result<Scan> {
         let mut scan = Scan::default();
         let mut read = || {
@@ -42,7 +47,11 @@ impl Blobs {
                 let hash = BlobHash(Hash(row.get(2)?));
                 scan.present.push(self.key.hash_one(hash.0.0));
                 scan.fingerprints.add_blob(row.get(3)?, hash);
-                if blob::content(row, hash).is_none() {
+                let is_sound = |content: Vec<u8>| match self.declared.blobs.get(&hash) {
+                    Some(replacement) => replacement.describes(&content),
+                    None => BlobHash::of(&content) == hash,
+                };
+                if !blob::content(row).is_some_and(is_sound) {
                     scan.damaged.push(hash);
                 }
             }
@@ -64,10 +73,15 @@ impl Blobs {
         }
     }
 
-    /// What is wrong with a blob that an event names, if anything is.
-    pub fn flaw(&self, hash: BlobHash) -> Option<&'static str> {
+    /// What is wrong with a blob that an event of `chain` names, if anything is.
+    pub fn flaw(&self, chain: ChainId, hash: BlobHash) -> Option<&'static str> {
         if self.damaged.contains(&hash) {
             return Some("damaged");
+        }
+        if let Some(latest) = self.declared.blobs.get(&hash)
+            && self.declared.of(chain).of_blob(hash) != Some(latest)
+        {
+            return Some("masked, and no redaction in this chain says so");
         }
         (!self.present.contains(&self.key.hash_one(hash.0.0))).then_some("missing")
     }

@@ -11,6 +11,7 @@ use crate::{
     error::Result,
     event_row::{ALL_COLUMNS, EventRow},
     record::{self, Preimage},
+    redaction::table::Replacements,
 };
 
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ impl Stretch {
         db: &Connection,
         positions: Rowids,
         chains: &BTreeMap<ChainId, Chain>,
-        blobs: &Blobs,
+        blobs: &Blobs<'_>,
+        declared: &Replacements,
     ) -> Result<Self> {
         let (mut stretch, mut preimage) = (Self::default(), Preimage::default());
         let mut read = || {
@@ -53,12 +55,21 @@ impl Stretch {
             while let Some(row) = rows.next()?.map(EventRow) {
                 stretch.events += 1;
                 let Some((link, chain)) = stretch.place(row, chains) else { continue };
-                let record = row.record().map_err(|what| stretch.faults.add(link.fault(what))).ok();
-                if let Some(record) = &record {
+                let mut record = row.record();
+                if let Ok(found) = &mut record
+                    && let Err(what) = declared.of(link.chain).check_event(found)
+                {
+                    record = Err(what);
+                }
+                let record = record
+                    .as_ref()
+                    .map_err(|what| stretch.faults.add(link.fault(what.clone())))
+                    .ok();
+                if let Some(record) = record {
                     preimage.fill(chain.uuid, record);
                     stretch.fingerprints.add(link.chain, link.position.unwrap_or(0), record);
                     for named in &record.blobs {
-                        if let Some(flaw) = blobs.flaw(*named) {
+                        if let Some(flaw) = blobs.flaw(link.chain, *named) {
                             stretch.faults.add(link.fault(format!("its blob {named} is {flaw}")));
                         }
                     }

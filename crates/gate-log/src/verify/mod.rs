@@ -1,7 +1,7 @@
 //! Checking every hash in a store, on all cores.
 //!
-//! Stored rows never change, so the workers need no common snapshot: each reads only rows that
-//! were there when the heads were read.
+//! Stored rows change only by a redaction, so the workers need no common snapshot: each reads only
+//! rows that were there when the heads were read. A check that a redaction overtakes starts again.
 
 mod blobs;
 mod indexes;
@@ -26,6 +26,7 @@ use crate::{
     Chain, Progress, Store, chain,
     error::{LogError, Result},
     limits,
+    redaction::{self, Redaction, table},
 };
 
 /// Enough parts of a table to keep every core busy to the end, and progress moving.
@@ -36,6 +37,8 @@ pub struct Verification {
     pub chains: u64,
     pub events: u64,
     pub blobs: u64,
+    /// The content that these masked is vouched for by them, and no longer by its own event's hash.
+    pub redactions: Vec<Redaction>,
     /// Empty if the store is sound. No more than [`limits::FAULTS`] are listed.
     pub faults: Vec<Fault>,
 }
@@ -98,12 +101,30 @@ type Rowids = (i64, i64);
 impl Store {
     /// Damage is reported as faults. An error means that the check itself could not be made.
     pub fn verify(&self, mut progress: impl FnMut(Progress)) -> Result<Verification> {
+        let replacements = || Faults::default().tolerate("", table::count(&*self.reader()?));
+        loop {
+            let before = replacements()?;
+            let found = self.verify_once(&mut progress)?;
+            if found.faults.is_empty() || replacements()? == before {
+                return Ok(found);
+            }
+        }
+    }
+
+    fn verify_once(&self, progress: &mut impl FnMut(Progress)) -> Result<Verification> {
         let mut faults = Faults::default();
         let db = self.frozen_reader()?;
         let chains = read_chains(&db, &mut faults);
         let chains = faults.tolerate("the chains", chains)?;
         let positions = faults.tolerate("the events", extent(&db, "events"))?;
         let blob_ids = faults.tolerate("the blobs", extent(&db, "blobs"))?;
+        let declared = faults.tolerate("the replacements", table::all(&db))?;
+        let mut redactions = Vec::new();
+        for (&chain, declared) in &declared.chains {
+            let listed = redaction::list(&db, chain, declared);
+            redactions
+                .extend(faults.tolerate(&format!("the redactions of chain {chain}"), listed)?);
+        }
         drop(db);
 
         let last = |rows: Option<Rowids>| rows.map_or(0, |(_, last)| last.max(0) as u64);
@@ -113,13 +134,14 @@ impl Store {
             progress(Progress { done, total });
         };
 
-        let mut blobs = Blobs::default();
+        let mut blobs = Blobs::new(&declared);
         let scan = |db: &Connection, part: &Rowids| blobs.scan(db, *part);
         let scans =
             self.in_parallel(&split(blob_ids), scan, |part| advance(part.present.len() as u64))?;
         blobs.add(scans, &mut faults);
 
-        let scan = |db: &Connection, part: &Rowids| Stretch::scan(db, *part, &chains, &blobs);
+        let scan =
+            |db: &Connection, part: &Rowids| Stretch::scan(db, *part, &chains, &blobs, &declared);
         let stretches = self.in_parallel(&split(positions), scan, |part| advance(part.events))?;
         let events = stretches.iter().map(|stretch| stretch.events).sum();
         let in_rows = stretches.iter().map(|stretch| stretch.fingerprints);
@@ -141,6 +163,7 @@ impl Store {
             chains: chains.len() as u64,
             events,
             blobs: blobs.count,
+            redactions,
             faults: faults.0,
         })
     }

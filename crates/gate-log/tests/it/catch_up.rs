@@ -161,3 +161,16 @@ fn rivals_carry_on_from_an_interruption_and_apply_each_event_once() {
     assert!(first.applied > 0 && by_rivals > 0);
     assert_eq!((first.applied + by_rivals, first.load().unwrap().1.len()), (5000, 5000));
 }
+
+#[test]
+fn a_redaction_resets_it_once_even_if_it_is_asked_only_for_earlier_events() {
+    let store = Fixture::with_history();
+    let mut words = Words::of(&store);
+    assert_eq!(words.follow(&store.log, Some(3)), 3);
+    assert!(words.text().contains("the agent's output"));
+    store.log.redact(&stamp(), &masks(&store.log, "agent"), go_on).unwrap();
+    assert_eq!(words.follow(&store.log, Some(3)), 3);
+    assert!(words.text().contains("the *****'s output"));
+    assert_eq!(words.follow(&store.log, Some(3)), 0);
+    assert_eq!(words.follow(&store.log, None), 3);
+}

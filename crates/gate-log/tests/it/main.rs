@@ -5,6 +5,7 @@ mod catch_up;
 mod format;
 mod processes;
 mod rebuild;
+mod redaction;
 mod toy;
 mod transfer;
 mod upgrade;

@@ -3,12 +3,12 @@
 use std::{ops::ControlFlow, path::PathBuf};
 
 use gate_log::{
-    Blob, Digests, EventQuery, Log, LogError, OpenOptions, Progress, Receipt, ReceiptState,
-    StoredEvent,
+    Blob, Digests, EventQuery, Log, LogError, Masks, OpenOptions, Progress, Receipt, ReceiptState,
+    StoredEvent, Target,
 };
 use gate_log_core::{
-    Attribution, BlobHash, ChainId, Hash, Payload, Projection, Recorded, RowError, RowsMut, Stamp,
-    Table, Timestamp, events,
+    Attribution, BlobHash, ByteRange, ChainId, Event, EventKind, Hash, Payload, Projection,
+    Recorded, Replacement, RowError, RowsMut, Stamp, Table, Timestamp, events,
 };
 use rusqlite::{Connection, config::DbConfig};
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,23 @@ pub struct Attached(pub BlobHash);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trespassed;
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Redacted(pub Vec<Replacement>);
+
+impl Payload for Redacted {
+    fn replacements(&self) -> &[Replacement] {
+        &self.0
+    }
+
+    /// All but a note's text.
+    fn protects(&self, kind: EventKind, before: &[u8], after: &[u8]) -> Option<String> {
+        match [before, after].map(|it| Toy::decode(kind.name, kind.version, it)) {
+            [Ok(Toy::Set(before)), Ok(Toy::Set(after))] if before.0 == after.0 => None,
+            _ => Some("a key".into()),
+        }
+    }
+}
+
 impl Payload for Set {}
 impl Payload for Removed {}
 impl Payload for Summed {}
@@ -49,6 +66,7 @@ events! {
         Summed = "note.summed" v 1,
         Attached = "note.attached" v 1,
         Trespassed = "note.trespassed" v 1,
+        Redacted = "log.content.redacted" v 1,
     }
 }
 
@@ -75,7 +93,7 @@ impl Projection<Toy> for Notes {
                 let sum = (NOTES.all(rows)?, NOTES.last(rows, None, *limit)?);
                 SUMS.put(rows, &recorded.sequence, &sum)
             }
-            Toy::Attached(_) => Ok(()),
+            Toy::Attached(_) | Toy::Redacted(_) => Ok(()),
             Toy::Trespassed(_) => COUNT.put(rows, &(), &0),
         }
     }
@@ -136,6 +154,24 @@ pub fn append(log: &Log<Toy>, chain: ChainId, events: &[Toy]) -> Result<u64, Log
 
 pub fn count(log: &Log<Toy>, chain: ChainId) -> u64 {
     log.read(|s| COUNT.get(&s.rows(chain), &()).map_err(LogError::from)).unwrap().unwrap_or(0)
+}
+
+/// Wherever the store holds `text`.
+pub fn masks(log: &Log<Toy>, text: &str) -> Masks {
+    let mut masks = Masks::new();
+    let mut search = |target, bytes: &[u8]| {
+        for (at, _) in bytes.windows(text.len()).enumerate().filter(|it| it.1 == text.as_bytes()) {
+            masks.entry(target).or_default().push(ByteRange::from(at..at + text.len()));
+        }
+    };
+    log.each_blob(|hash, content| search(Target::Blob(hash), content)).unwrap();
+    let searched = log.each_event(|raw| {
+        search(Target::Payload(raw.chain, raw.sequence), raw.payload);
+        search(Target::Reply(raw.chain, raw.sequence), raw.reply.unwrap_or_default());
+        Ok(())
+    });
+    searched.unwrap();
+    masks
 }
 
 pub struct Fixture {

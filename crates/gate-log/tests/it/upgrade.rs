@@ -93,9 +93,36 @@ fn an_unknown_event_stops_writers_but_not_audits() {
 }
 
 #[test]
+fn a_store_of_the_first_format_is_audited_as_it_is_and_migrated_when_opened() {
+    let store = Fixture::with_history();
+    let old = store.file("old.db");
+    let db = rusqlite::Connection::open(&old).unwrap();
+    db.execute_batch(include_str!("../../../../migrations/0001_log.sql")).unwrap();
+    db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).unwrap();
+    db.execute("ATTACH ? AS new", [store.log.path().to_str()]).unwrap();
+    for table in ["chains", "events", "blobs", "event_kinds"] {
+        db.execute_batch(&format!("INSERT INTO main.{table} SELECT * FROM new.{table}")).unwrap();
+    }
+    db.execute_batch("DETACH new; PRAGMA application_id = 0x47617465; PRAGMA user_version = 1")
+        .unwrap();
+    let format = || db.pragma_query_value(None, "user_version", |row| row.get::<_, u8>(0)).unwrap();
+
+    let backup = Store::open(&old).unwrap();
+    assert_eq!(backup.verify(|_| {}).unwrap(), store.log.verify(|_| {}).unwrap());
+    backup.export(PROJECT, &store.file("export")).unwrap();
+    assert_eq!(format(), 1);
+
+    let log = Log::open(&old, PROJECTIONS, options()).unwrap();
+    assert_eq!((format(), log.read(|s| s.digests()).unwrap()), (2, store.digests()));
+    log.redact(&stamp(), &masks(&log, "agent"), go_on).unwrap();
+    let found = log.verify(|_| {}).unwrap();
+    assert_eq!((found.faults, found.redactions.len()), (vec![], 1));
+}
+
+#[test]
 fn a_newer_format_is_refused() {
     let store = Fixture::with_history();
-    store.damage("PRAGMA user_version = 2");
+    store.damage("PRAGMA user_version = 3");
     assert_fails!(append(&store.log, HOME, &[]), LogError::UpgradeNeeded(_));
     assert_fails!(Log::open(store.log.path(), PROJECTIONS, options()), LogError::UpgradeNeeded(_));
     assert_fails!(Store::open(store.log.path()), LogError::UpgradeNeeded(_));

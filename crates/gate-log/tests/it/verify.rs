@@ -25,7 +25,7 @@ fn assert_names(sql: &str, sequence: u64, words: &str) {
 fn a_sound_store_is_counted() {
     let mut last = None;
     let found = Fixture::with_history().log.verify(|progress| last = Some(progress)).unwrap();
-    assert_eq!(found, Verification { chains: 2, events: 6, blobs: 1, faults: vec![] });
+    assert_eq!(found, Verification { chains: 2, events: 6, blobs: 1, ..Default::default() });
     assert_eq!(last.map(|last| (last.done, last.total)), Some((7, 7)));
 }
 

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod known;
 mod properties;
 mod redactor;
 mod shapes;
