@@ -168,6 +168,7 @@ class Format(unittest.TestCase):
             installation.gate("export", str(cls.before), "--project", str(project.id))
             redaction.erase(installation)
             installation.gate("export", str(cls.after), "--project", str(project.id))
+        installation.server.stdout.close()
         cls.env = installation.env
 
     def run_program(self, *argv):

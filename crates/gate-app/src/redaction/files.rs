@@ -121,17 +121,3 @@ fn scan(mut file: impl Read, secret: &Secret) -> io::Result<(Vec<Range<usize>>, 
     }
     Ok((found, is_text))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_secret_across_two_chunks_is_found() {
-        let start = CHUNK_BYTES as usize - 3;
-        let content = format!("{}zx81-key-2049.", " ".repeat(start));
-        let secret = Secret::new("zx81-key-2049").expect("it is long enough");
-        let (ranges, is_text) = scan(content.as_bytes(), &secret).expect("a slice can be read");
-        assert_eq!((&ranges[..], is_text), (std::slice::from_ref(&(start..start + 13)), true));
-    }
-}

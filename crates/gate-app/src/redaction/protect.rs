@@ -12,7 +12,9 @@ const BINDING_NAMES: &[&str] = &["id", "key", "branch", "commit", "tree", "decis
 
 /// A retry must get a reply that still parses, and that names the same things.
 pub(super) fn in_reply(before: &[u8], after: &[u8]) -> Option<String> {
-    let [Ok(before), Ok(after)] = [before, after].map(serde_json::from_slice::<Value>) else {
+    let [Ok(before), Ok(after)] =
+        [before, after].map(|it| serde_json::from_slice(it).map(without_code_ids))
+    else {
         return Some(ENCODING.to_owned());
     };
     changed_field(&before, &after, &|path| {
@@ -20,6 +22,18 @@ pub(super) fn in_reply(before: &[u8], after: &[u8]) -> Option<String> {
         let binds = BINDING_NAMES.contains(&name) || BINDING.iter().any(|end| name.ends_with(end));
         binds && !path.contains(&"metadata") || path.contains(&"signature")
     })
+}
+
+/// The id of a node of Memory spells a name from the source, and is masked with it.
+fn without_code_ids(value: Value) -> Value {
+    match value {
+        Value::String(id) if id.starts_with("memory:") => Value::Null,
+        Value::Array(items) => items.into_iter().map(without_code_ids).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, field)| (name, without_code_ids(field))).collect()
+        }
+        other => other,
+    }
 }
 
 /// A blob must still be readable as what its event says it is.

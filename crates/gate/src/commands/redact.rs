@@ -155,7 +155,7 @@ fn lines(found: &Findings, done: &str) -> Vec<Line> {
     section(&|some| green(format!("{done} {some}:")), "file", files(Fate::Erased));
     let rests = |some| yellow(format!("It stays in {some} on which the history rests:"));
     section(&rests, "place", places(&found.protected));
-    let remedy = ". Delete them, or free finished worktrees and caches with `gate gc --caches`:";
+    let remedy = ". Clean up by hand, or with `gate gc --caches`:";
     let kept =
         |some| spans![yellow(format!("It stays in {some} that Gate does not edit")), prose(remedy)];
     section(&kept, "file", files(Fate::Kept));

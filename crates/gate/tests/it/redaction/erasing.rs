@@ -184,7 +184,8 @@ fn a_running_server_serves_the_masked_content_and_goes_on_writing() {
 fn gates_own_text_files_are_masked_and_the_others_are_named() {
     let world = World::connected();
     let data = gate_git::testing::Folder::at(&world.data);
-    let line = format!("{{\"key\":\"{SECRET}\"}}\n");
+    // Files are read a mebibyte at a time, so this one has it across a seam.
+    let line = format!("{}{{\"key\":\"{SECRET}\"}}\n", " ".repeat((1 << 20) - 20));
     let ours = ["conversations/1/session.jsonl", "scratch/2/prompt", "store/supervisors.log"];
     let others = ["caches/1/build.log", "conversations/1/state.db", "worktrees/1/.env"];
     for file in ours.iter().chain(&others) {

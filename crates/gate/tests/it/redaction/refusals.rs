@@ -48,7 +48,7 @@ fn an_id_a_commit_a_verdict_and_a_checks_command_are_never_masked() {
         ("first-step", "graph.nodes.id"),
         (text("headSha"), "headSha"),
         (text("branch"), "branch"),
-        ("approved", "decision"),
+        ("approved", "step.status"),
         (CHECK, "settings.checks.test.command"),
     ] {
         let refusal = redact(&world, bytes, &["--json"]).refused("VALIDATION_FAILED");
