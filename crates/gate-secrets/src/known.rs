@@ -14,6 +14,7 @@ const LONE_LINE_BYTES: usize = 20;
 pub struct Secret {
     spellings: Vec<Finder<'static>>,
     longest: usize,
+    lower_case: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,7 @@ impl Secret {
         Ok(Self {
             longest: spellings.iter().map(String::len).max().unwrap_or_default(),
             spellings: spellings.iter().map(|it| Finder::new(it).into_owned()).collect(),
+            lower_case: text.to_lowercase(),
         })
     }
 
@@ -78,6 +80,11 @@ impl Secret {
 
     pub fn is_in(&self, bytes: &[u8]) -> bool {
         self.occurrences(bytes).next().is_some()
+    }
+
+    /// Whether a word, in any case, is some of it.
+    pub fn has_part(&self, word: &str) -> bool {
+        self.lower_case.contains(&word.to_lowercase())
     }
 
     /// For showing a text, such as a file's name, that may hold it.

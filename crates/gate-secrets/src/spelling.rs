@@ -17,9 +17,10 @@ enum Dialect {
     Html,
 }
 
-/// With either line end or none, percent-encoded, and in JSON strings inside one another.
+/// With either line end or none, in lower case, percent-encoded, and in JSON strings inside one another.
 pub fn all(text: &str) -> BTreeSet<String> {
-    let mut found = BTreeSet::from([text.replace('\n', ""), percent_encoded(text)]);
+    let mut found =
+        BTreeSet::from([text.replace('\n', ""), text.to_lowercase(), percent_encoded(text)]);
     for text in [text.to_owned(), text.replace('\n', "\r\n")] {
         for dialect in [Dialect::Plain, Dialect::Ascii, Dialect::Slashes, Dialect::Html] {
             let again = |inner: &String| Some(quoted(inner, Dialect::Plain));

@@ -8,6 +8,7 @@ mod list;
 mod output;
 mod protect;
 mod survey;
+mod terms;
 
 use std::ops::ControlFlow;
 

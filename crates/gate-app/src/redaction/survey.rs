@@ -7,7 +7,7 @@ use gate_log_core::{ByteRange, ChainId, Event as _, MASK};
 use gate_schema::{BlobHash, Event, ProjectId, Result, events::protected_field};
 use gate_secrets::Secret;
 
-use super::{Holder, Place, output, protect};
+use super::{Holder, Place, output, protect, terms};
 use crate::Explain;
 
 /// The bytes of each blob that are the secret's.
@@ -25,7 +25,7 @@ impl Survey {
         let mut in_blobs = output::split_occurrences(log, secret).explain()?;
         let searched = log.each_blob(|hash, content| {
             if secret.is_in(content) {
-                in_blobs.entry(hash).or_default().extend(ranges(secret, content));
+                in_blobs.entry(hash).or_default().extend(with_terms(secret, content));
             }
         });
         searched.explain()?;
@@ -79,7 +79,8 @@ impl Survey {
             self.add(secret, target, place(raw, Holder::Payload), raw.payload, &found, protects);
         }
         if let Some(reply) = raw.reply.filter(|reply| secret.is_in(reply)) {
-            let (target, found) = (Target::Reply(raw.chain, raw.sequence), ranges(secret, reply));
+            let (target, found) =
+                (Target::Reply(raw.chain, raw.sequence), with_terms(secret, reply));
             self.add(secret, target, place(raw, Holder::Reply), reply, &found, protect::in_reply);
         }
     }
@@ -117,6 +118,11 @@ pub(super) fn decode(raw: &RawEvent<'_>) -> Result<Event, LogError> {
 
 fn ranges(secret: &Secret, content: &[u8]) -> Vec<ByteRange> {
     secret.find(content).into_iter().map(ByteRange::from).collect()
+}
+
+fn with_terms(secret: &Secret, content: &[u8]) -> Vec<ByteRange> {
+    let terms = terms::in_reasons(secret, content).into_iter().map(ByteRange::from);
+    terms.chain(ranges(secret, content)).collect()
 }
 
 fn place(raw: &RawEvent<'_>, holder: Holder) -> Place {

@@ -80,7 +80,10 @@ fn the_secret_is_in_no_file_afterwards_and_the_history_is_whole() {
         assert!(!file.starts_with(world.data.join("store")), "{file:?}");
         assert!(erased.stdout.contains(path_text(&file)), "{file:?}: {erased:?}");
     }
-    assert!(!holds(&exported_content(&world), SECRET.as_bytes()));
+    let content = exported_content(&world).to_ascii_lowercase();
+    for part in ["plum", "orchard", "quiver"] {
+        assert!(!holds(&content, part.as_bytes()), "{part}");
+    }
     for stored in leaks.iter().map(Vec::as_slice).chain(terms.map(str::as_bytes)) {
         let mut left = files_holding(&world, stored);
         left.retain(|file| file.starts_with(world.data.join("store")));
