@@ -6,7 +6,7 @@ use std::ops::Range;
 use gate_secrets::Secret;
 
 /// What comes before the words in a search's reason.
-const LEADS: &[&str] = &[" matches: ", "declares ", " names it: "];
+const LEADS: &[&str] = &[" match: ", " matches: ", "declares ", " names it: "];
 /// What ends a reason, in a prompt or in JSON.
 const ENDS: &[char] = &['"', ';', ')', '\\', '\n'];
 
