@@ -12,6 +12,7 @@ from . import (
     sessions,
     checkpoints,
     keys,
+    redaction,
     steps,
 )
 
@@ -26,4 +27,5 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "sessions": sessions.sessions,
     "checkpoints": checkpoints.checkpoints,
     "keys": keys.keys,
+    "redaction": redaction.redaction,
 }

@@ -18,6 +18,7 @@ pub mod ops;
 pub mod planning;
 pub mod remote;
 pub mod provenance;
+pub mod redaction;
 pub mod runs;
 pub mod views;
 mod write;

@@ -103,6 +103,8 @@ enum Command {
     Checkpoint(commands::checkpoint::Checkpoint),
     /// Go back to a backup, and record that you did
     Restore(commands::restore::Restore),
+    /// Erase a leaked secret from everything that Gate keeps
+    Redact(commands::redact::Redact),
     #[command(flatten)]
     Log(crate::audit::Command),
     /// Print a shell's completion script
@@ -141,6 +143,7 @@ impl Command {
             Self::Checkpoint(command) => command.run(context),
             Self::Restore(command) => command.run(context),
             Self::Key(command) => command.run(context),
+            Self::Redact(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

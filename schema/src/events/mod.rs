@@ -13,6 +13,7 @@ mod memory;
 mod planning;
 mod project;
 mod remote;
+mod redaction;
 mod review;
 mod run;
 mod sessions;
@@ -28,6 +29,7 @@ pub use memory::*;
 pub use planning::*;
 pub use project::*;
 pub use remote::*;
+pub use redaction::*;
 pub use review::*;
 pub use run::*;
 pub use sessions::*;
@@ -135,6 +137,7 @@ gate_events! {
     KeyEnrolled = "key.enrolled" v 1,
     KeyRevoked = "key.revoked" v 1,
     ActionSigned = "action.signed" v 1,
+    ContentRedacted = "log.content.redacted" v 1,
 }
 
 /// Marks events that name no blob.

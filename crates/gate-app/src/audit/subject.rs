@@ -54,6 +54,7 @@ impl Subject {
             | Event::KeyEnrolled(_)
             | Event::KeyRevoked(_)
             | Event::ActionSigned(_)
+            | Event::ContentRedacted(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

@@ -37,6 +37,7 @@ pub(crate) fn all() -> Vec<Operation> {
         crate::checkpoints::operations,
         crate::provenance::operations,
         crate::keys::operations,
+        crate::redaction::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

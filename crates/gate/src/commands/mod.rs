@@ -26,6 +26,7 @@ pub mod policy;
 pub mod provider;
 pub mod remote;
 pub mod restore;
+pub mod redact;
 pub mod review;
 pub mod run;
 pub mod serve;

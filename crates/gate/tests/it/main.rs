@@ -13,6 +13,7 @@ mod overnight;
 mod planning;
 mod remote;
 mod provenance;
+mod redaction;
 mod search;
 mod support;
 mod web;

@@ -6,6 +6,7 @@ mod remote;
 mod sessions;
 mod checkpoints;
 mod keys;
+mod redaction;
 mod steps;
 
 use gate_domain::State;
@@ -235,6 +236,7 @@ impl Narrator<'_> {
             Event::KeyEnrolled(e) => self.key_enrolled(e),
             Event::KeyRevoked(e) => self.key_revoked(e),
             Event::ActionSigned(e) => self.action_signed(e),
+            Event::ContentRedacted(e) => self.content_redacted(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

@@ -7,6 +7,7 @@ mod memory;
 mod planning;
 mod remote;
 mod sessions;
+mod redaction;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -51,6 +52,7 @@ const TOURS: &[fn(&mut Game)] = &[
     sessions::tour,
     checkpoints::tour,
     keys::tour,
+    redaction::tour,
 ];
 
 #[derive(Clone, Copy, Debug)]
