@@ -76,6 +76,7 @@ macro_rules! ids {
     )+};
 }
 
+ids!(Uuid, derive(Clone, Copy): CommentId);
 ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId);
 // Chosen by whoever writes the timeline, and unique within a project.
 ids!(String, derive(Clone): NodeId, EdgeId, GateId);

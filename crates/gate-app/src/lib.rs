@@ -5,6 +5,7 @@
 pub mod audit;
 pub mod catalogue;
 mod catch_up;
+pub mod changes;
 mod credentials;
 mod data_dir;
 pub mod detect;

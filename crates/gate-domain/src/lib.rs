@@ -3,6 +3,7 @@
 //! The caller gathers facts first (new ids, commits, what git shows) and passes them in. It appends
 //! the events that a rule returns, then those of [`consequences`], in one transaction.
 
+pub mod comments;
 mod consequences;
 pub mod decision;
 pub mod evidence;

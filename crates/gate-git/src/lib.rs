@@ -7,6 +7,7 @@
 mod check;
 mod commit;
 mod copy;
+pub mod diff;
 mod disk;
 mod error;
 mod history;

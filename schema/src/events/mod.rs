@@ -4,6 +4,7 @@
 //! `From<RunStartedV1> for RunStarted`, and list it: `v 2 [v 1 = RunStartedV1]`.
 
 mod command;
+mod comments;
 mod context;
 mod installation;
 mod memory;
@@ -13,6 +14,7 @@ mod run;
 mod timeline;
 
 pub use command::*;
+pub use comments::*;
 pub use context::*;
 pub use installation::*;
 pub use memory::*;
@@ -96,6 +98,10 @@ gate_events! {
     IndexFailed = "memory.index.failed" v 1,
     ContextCompiled = "context.compiled" v 1,
     InstructionsUpdated = "project.instructions.updated" v 1,
+
+    CommentDrafted = "review.comment.drafted" v 1,
+    CommentDiscarded = "review.comment.discarded" v 1,
+    ArtifactStored = "gate.artifact.stored" v 1,
 }
 
 /// Marks events that name no blob.

@@ -32,6 +32,9 @@ impl Subject {
             | Event::IndexFailed(_)
             | Event::ContextCompiled(_)
             | Event::InstructionsUpdated(_)
+            | Event::CommentDrafted(_)
+            | Event::CommentDiscarded(_)
+            | Event::ArtifactStored(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

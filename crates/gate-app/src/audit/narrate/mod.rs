@@ -1,5 +1,6 @@
 //! Events in plain words.
 
+mod comments;
 mod steps;
 
 use gate_domain::State;
@@ -202,6 +203,10 @@ impl Narrator<'_> {
 
             Event::EvidenceSubmitted(e) => self.evidence(e),
             Event::GateDecided(e) => self.decision(e),
+
+            Event::CommentDrafted(e) => self.comment_drafted(e),
+            Event::CommentDiscarded(e) => self.comment_discarded(e),
+            Event::ArtifactStored(e) => self.artifact_stored(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

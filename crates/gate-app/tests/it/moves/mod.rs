@@ -1,5 +1,6 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
+mod comments;
 mod memory;
 
 use gate_domain::run::{Outcome, request_cancel};
@@ -36,7 +37,7 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[memory::tour];
+const TOURS: &[fn(&mut Game)] = &[memory::tour, comments::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);

@@ -1,0 +1,1 @@
+//! Drafting line comments.

@@ -1,0 +1,1 @@
+//! Diffs of single files, line by line.

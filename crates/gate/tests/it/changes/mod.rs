@@ -1,0 +1,1 @@
+//! A run's diff, comments and artifacts.
