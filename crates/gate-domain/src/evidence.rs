@@ -2,13 +2,16 @@
 
 use gate_projection_runs::Run;
 use gate_schema::{
-    Actor, BlobHash, BytePath, Error, ErrorCode, EvidenceId, GateId, List, ObjectId, Result, Text,
-    Verbatim, events::EvidenceSubmitted, some_of,
+    Actor, BlobHash, BytePath, Error, ErrorCode, EvidenceId, GateId, List, ObjectId, Result, RunId,
+    Text, Verbatim, events::EvidenceSubmitted, some_of,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{State, decision, gates};
+
+/// How many artifacts a run may have before a claim can add no more. A check always can.
+const MAX_ARTIFACTS: usize = 200;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -25,7 +28,8 @@ pub struct Claim {
     pub exit_code: Option<i64>,
     #[serde(default)]
     pub output: Verbatim<100_000>,
-    /// Relative, with no `..`.
+    /// A screenshot, a text file or a folder of them, which Gate stores with the claim. Relative to
+    /// `$TMPDIR`, or else to the worktree, with no `..`.
     pub artifact_path: Option<Text<0, 4096>>,
 }
 
@@ -104,6 +108,14 @@ pub fn submit(
         artifact_path,
         check: None,
     })
+}
+
+pub fn refuse_past_artifact_limit(state: State, run: RunId, more: usize) -> Result<()> {
+    if more == 0 || state.comments().artifacts(run)?.len() + more <= MAX_ARTIFACTS {
+        return Ok(());
+    }
+    let message = format!("A run keeps at most {MAX_ARTIFACTS} artifacts.");
+    Err(Error::new(ErrorCode::LimitReached, message).hint("Submit it without `artifactPath`."))
 }
 
 /// Why evidence no longer describes a run's work, if it does not.

@@ -1,27 +1,41 @@
 //! Runs the policy's checks at a commit, in a checkout that no agent has written to.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use gate_git::Repository;
+use gate_projection_runs::Run;
 use gate_runner::{Exit, Lease};
 use gate_schema::{
-    BytePath, Check, CheckRun, Error, ObjectId, ProjectId, Result, Settings, TranscriptEntry,
+    BytePath, Check, CheckRun, Component, Error, ObjectId, ProjectId, Result, Settings,
+    TranscriptEntry, events::ArtifactSource,
 };
 use gate_secrets::Redactor;
 
 use super::{
-    confine::{Confiner, Program},
+    confine::{Confiner, Machine, Program},
     process::{Listener, Running, Watch},
     recorder::Recorder,
 };
-use crate::{Engine, Explain, data_dir::private_folder, errors::At};
+use crate::{
+    Caller, Engine, Explain,
+    changes::{Gathered, gather},
+    data_dir::private_folder,
+    errors::At,
+};
 
 const KEPT_HEAD_BYTES: usize = 20_000;
 const KEPT_TAIL_BYTES: usize = 80_000;
+/// Names the folder in which a check leaves screenshots and reports.
+const ARTIFACTS_VARIABLE: &str = "GATE_ARTIFACTS";
 pub(super) const SETUP_TIMEOUT: Duration = Duration::from_secs(Check::DEFAULT_TIMEOUT_SECONDS);
 
 /// A checkout with its build caches, held by one process at a time.
 pub(super) struct Checker<'a> {
+    engine: &'a Engine,
+    project: ProjectId,
     confiner: &'a Confiner,
     repository: &'a Repository,
     settings: &'a Settings,
@@ -38,7 +52,7 @@ pub(super) struct Checked {
 impl<'a> Checker<'a> {
     /// Takes the first free slot, so that caches are reused as much as they can be.
     pub fn claim(
-        engine: &Engine,
+        engine: &'a Engine,
         project: ProjectId,
         confiner: &'a Confiner,
         repository: &'a Repository,
@@ -54,7 +68,7 @@ impl<'a> Checker<'a> {
         };
         let slot = engine.data().checks(project).join(number.to_string());
         private_folder(&slot)?;
-        Ok(Self { confiner, repository, settings, slot, _slot_lease: slot_lease })
+        Ok(Self { engine, project, confiner, repository, settings, slot, _slot_lease: slot_lease })
     }
 
     /// Each check starts from the commit itself, whatever the one before did to the files.
@@ -73,12 +87,15 @@ impl<'a> Checker<'a> {
             .explain()?;
         let tmp = self.slot.join("tmp");
         gate_git::remove_tree(&tmp).explain()?;
+        let artifacts = tmp.join("artifacts");
+        private_folder(&artifacts)?;
         let mut kept =
             Keeping { recorder: Recorder::new(redactor, KEPT_HEAD_BYTES, KEPT_TAIL_BYTES), watch };
         let start = |line: &str| {
             let mut program =
                 Program::shell(line, &checkout.path, tmp.clone(), self.slot.join("cache"));
             program.read.push(checkout.git_dir.clone());
+            program.env.push((ARTIFACTS_VARIABLE.into(), artifacts.clone().into()));
             Running::start(self.confiner, program, run_lease)
         };
         let began = std::time::Instant::now();
@@ -102,6 +119,14 @@ impl<'a> Checker<'a> {
             }
         };
         let duration_millis = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
+        let gathered = gather(&artifacts, Path::new(""), redactor);
+        if !gathered.left_out.is_empty() {
+            let (files, limits) = (gate_schema::some_of(&gathered.left_out), Gathered::LIMITS);
+            kept.entry(TranscriptEntry::notice(format!("Not kept: {files}. {limits}")))?;
+        }
+        if let Some(lease) = run_lease.filter(|_| !gathered.files.is_empty()) {
+            self.keep(&gathered, name, lease)?;
+        }
         Ok(Checked {
             run: CheckRun {
                 name: name.to_owned(),
@@ -114,6 +139,18 @@ impl<'a> Checker<'a> {
             exit_code: exit.and_then(|exit| exit.code).map(i64::from),
             output: kept.recorder.finish().iter().map(|entry| format!("{entry}\n")).collect(),
         })
+    }
+
+    /// Stores a check's artifacts for the run whose lease this is.
+    fn keep(&self, gathered: &Gathered, check: &str, lease: &Lease) -> Result<()> {
+        let active =
+            self.engine.view(self.project, |view| Ok(view.state.runs().active_ids()?))?;
+        let holds =
+            |run: &_| self.engine.data().run_lease(*run).file_name() == lease.path().file_name();
+        let Some(run) = active.into_iter().find(holds) else { return Ok(()) };
+        let caller = Caller::system(Component::Supervisor).correlated(format!("run:{run}"));
+        let source = ArtifactSource::Check(check.to_owned());
+        self.engine.write(&caller, |writer| gathered.store(writer, self.project, run, &source))
     }
 }
 
@@ -189,11 +226,21 @@ pub(super) fn redactor_for(
     repository: &Repository,
     copies: &[BytePath],
 ) -> Redactor {
+    with_copies(confiner.machine.redactor(), repository, copies)
+}
+
+impl Engine {
+    /// What hides the secrets that a run was given.
+    pub(crate) fn redactor_of(&self, project: ProjectId, run: &Run) -> Result<Redactor> {
+        let redactor = Machine::current().redactor();
+        Ok(with_copies(redactor, &self.repository(project)?, &run.private_files))
+    }
+}
+
+fn with_copies(redactor: Redactor, repository: &Repository, copies: &[BytePath]) -> Redactor {
     const MAX_FILES: usize = 100;
     const MAX_BYTES: u64 = 1 << 20;
     let paths = copies.iter().take(MAX_FILES).map(|file| repository.root().join(file.as_path()));
     let small = paths.filter(|path| path.metadata().is_ok_and(|found| found.len() <= MAX_BYTES));
-    small
-        .flat_map(std::fs::read)
-        .fold(confiner.machine.redactor(), |all, bytes| all.with_env_file(&bytes))
+    small.flat_map(std::fs::read).fold(redactor, |all, bytes| all.with_env_file(&bytes))
 }

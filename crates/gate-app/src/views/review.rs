@@ -17,6 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{GateView, Shown, View, tail, text};
+use crate::changes::ArtifactView;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +35,8 @@ pub struct EvidenceView {
     /// In a list, only its end.
     pub output: String,
     pub artifact_path: Option<String>,
+    /// The files that Gate stored with it. None, if nothing was at `artifactPath`.
+    pub artifacts: Vec<ArtifactView>,
     /// True only if Gate itself ran the command.
     pub verified: bool,
     pub check: Option<CheckRun>,
@@ -97,7 +100,8 @@ impl View<'_> {
         let output = tail(&text(self.snapshot, entry.event.output)?, shown.bytes());
         let status =
             staleness(&entry.event, run).map_or(EvidenceState::Fresh, |_| EvidenceState::Stale);
-        Ok(EvidenceView::new(self.project, entry, output, status))
+        let artifacts = self.artifacts(&entry.event)?;
+        Ok(EvidenceView { artifacts, ..EvidenceView::new(self.project, entry, output, status) })
     }
 
     pub fn approval(self, entry: Entry<GateDecided>, run: Seen) -> ApprovalView {
@@ -183,6 +187,7 @@ impl EvidenceView {
             exit_code: evidence.exit_code,
             output,
             artifact_path: evidence.artifact_path,
+            artifacts: Vec::new(),
             check: evidence.check,
             status,
             actor_id: entry.actor_id,

@@ -1,1 +1,0 @@
-//! Diffs of single files, line by line.

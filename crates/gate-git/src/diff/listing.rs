@@ -1,0 +1,116 @@
+//! Every file of a diff with both of its versions, from two processes however many there are.
+
+use gate_schema::{BytePath, ChangeKind, FileChange, ObjectId};
+
+use crate::{Repository, Result, parse};
+
+/// A larger file counts as binary.
+const MAX_TEXT_BYTES: &str = "32m";
+/// With more added or deleted files than this, an edited rename shows as one of each.
+const MAX_RENAME_CANDIDATES: &str = "-l1000";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryMode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    /// A blob, or a submodule's commit.
+    pub id: ObjectId,
+    pub mode: EntryMode,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DiffEntry {
+    pub change: FileChange,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+}
+
+impl Repository {
+    /// The files that differ between two commits, by path.
+    pub fn diff_entries(&self, from: ObjectId, to: ObjectId) -> Result<Vec<DiffEntry>> {
+        let git = self.git.clone().config("core.bigFileThreshold", MAX_TEXT_BYTES);
+        let diff = git.call(["diff-tree", "-r", "-z", "--raw", "--numstat", "--no-ext-diff"]);
+        let diff = diff.args(["--no-textconv", "--ignore-submodules=none"]);
+        let diff = diff.args(["-M", MAX_RENAME_CANDIDATES, &from.to_string(), &to.to_string()]);
+        let mut entries = entries(&diff.arg("--").slow().run()?)?;
+        self.measure(&mut entries)?;
+        entries.sort_by(|a, b| a.change.path.cmp(&b.change.path));
+        Ok(entries)
+    }
+
+    fn measure(&self, entries: &mut [DiffEntry]) -> Result<()> {
+        let versions = entries.iter_mut().flat_map(|entry| [&mut entry.old, &mut entry.new]);
+        let blobs: Vec<_> =
+            versions.flatten().filter(|version| version.mode != EntryMode::Submodule).collect();
+        let ids: String = blobs.iter().map(|blob| format!("{}\n", blob.id)).collect();
+        let ask = self.git.call(["cat-file", "--buffer", "--batch-check=%(objectsize)"]);
+        let sizes = ask.input(ids).slow().run()?;
+        for (blob, size) in blobs.into_iter().zip(sizes.split(|byte| *byte == b'\n')) {
+            blob.bytes = parse::value(size)?;
+        }
+        Ok(())
+    }
+}
+
+/// All of the raw records come first, and then their counts in the same order.
+fn entries(output: &[u8]) -> Result<Vec<DiffEntry>> {
+    let (mut fields, mut entries) = (parse::fields(output).peekable(), Vec::new());
+    while let Some(field) = fields.next_if(|field| field.starts_with(b":")) {
+        let [old_mode, new_mode, old_id, new_id, status] = parse::words(&field[1..])[..] else {
+            return Err(parse::unexpected(field));
+        };
+        let kind = match status.first() {
+            Some(b'A') => ChangeKind::Added,
+            Some(b'D') => ChangeKind::Deleted,
+            Some(b'R') => ChangeKind::Renamed,
+            _ => ChangeKind::Modified,
+        };
+        let mut path = || fields.next().map(|path| BytePath(path.into()));
+        let renamed_from = if kind == ChangeKind::Renamed { path() } else { None };
+        let path = path().ok_or_else(|| parse::unexpected(field))?;
+        entries.push(DiffEntry {
+            change: FileChange {
+                path,
+                renamed_from,
+                kind,
+                binary: true,
+                additions: 0,
+                deletions: 0,
+            },
+            old: version(old_mode, old_id)?,
+            new: version(new_mode, new_id)?,
+        });
+    }
+    for DiffEntry { change, .. } in &mut entries {
+        let field = fields.next().unwrap_or_default();
+        let [added, deleted, ..] = parse::words(field)[..] else {
+            return Err(parse::unexpected(field));
+        };
+        if change.renamed_from.is_some() {
+            fields.nth(1);
+        }
+        if added != b"-" {
+            change.binary = false;
+            (change.additions, change.deletions) = (parse::value(added)?, parse::value(deleted)?);
+        }
+    }
+    Ok(entries)
+}
+
+fn version(mode: &[u8], id: &[u8]) -> Result<Option<Version>> {
+    let mode = match mode {
+        b"000000" => return Ok(None),
+        b"100755" => EntryMode::Executable,
+        b"120000" => EntryMode::Symlink,
+        b"160000" => EntryMode::Submodule,
+        _ => EntryMode::File,
+    };
+    Ok(Some(Version { id: parse::id(id)?, mode, bytes: 0 }))
+}
