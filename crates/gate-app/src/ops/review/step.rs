@@ -4,7 +4,7 @@ use gate_domain::evidence::Observed;
 use gate_git::Patch;
 use gate_projection_runs::Run;
 use gate_projection_timeline::Linked;
-use gate_schema::{EntryKind, Error, FileChange, Int, NodeStatus, Problem, Result, Stream};
+use gate_schema::{EntryKind, Error, FileChange, Int, NodeStatus, Problem, Result, RunId, Stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,12 +24,14 @@ const ACCOUNT_PIECES: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct PatchSize {
+pub(super) struct Extent {
     /// The most bytes of each diff: 1 MiB if not given.
     patch_bytes: Option<Int<0, { 64 << 20 }>>,
     /// Leave `files` and `patch` empty. `change_list` and `change_file` give them a part at a time.
     #[serde(default)]
     without_diff: bool,
+    /// An earlier run of the step, to read as `earlier`.
+    run_id: Option<RunId>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -37,6 +39,8 @@ pub struct StepReview {
     pub step: NodeView,
     /// Empty if the step has not run. More than one if providers compete.
     pub attempts: Vec<AttemptReview>,
+    /// The run that `runId` names, if it is not one of those.
+    pub earlier: Option<AttemptReview>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -56,14 +60,20 @@ pub struct AttemptReview {
     pub worktree_problem: Option<Problem>,
 }
 
-pub(super) fn get(call: &Call, Both(of, size): Both<OfStep, PatchSize>) -> Result<StepReview> {
+pub(super) fn get(call: &Call, Both(of, extent): Both<OfStep, Extent>) -> Result<StepReview> {
     let (step, runs) =
         call.view(|view| Ok((view.state.step(&of.id())?, view.state.runs().current(&of.id())?)))?;
-    let bytes = size.patch_bytes.map_or(DEFAULT_PATCH_BYTES, Int::as_usize);
-    let bytes = (!size.without_diff).then_some(bytes);
+    let earlier = extent.run_id.filter(|id| runs.iter().all(|run| run.id() != *id));
+    let earlier = earlier.map(|id| call.view(|view| view.state.run(id))).transpose()?;
+    if earlier.as_ref().is_some_and(|run| run.started.node_id != step.node.id) {
+        return Err(Error::invalid("runId", format!("is not a run of {}", step.node.key)));
+    }
+    let bytes = extent.patch_bytes.map_or(DEFAULT_PATCH_BYTES, Int::as_usize);
+    let bytes = (!extent.without_diff).then_some(bytes);
     let shown = call.view(|view| view.node(step.clone()))?;
-    let attempts = runs.into_iter().map(|run| attempt(call, &step, shown.status, run, bytes));
-    Ok(StepReview { attempts: attempts.collect::<Result<_>>()?, step: shown })
+    let read = |run| attempt(call, &step, shown.status, run, bytes);
+    let (attempts, earlier) = (runs.into_iter().map(read), earlier.map(read).transpose()?);
+    Ok(StepReview { attempts: attempts.collect::<Result<_>>()?, earlier, step: shown })
 }
 
 fn attempt(
