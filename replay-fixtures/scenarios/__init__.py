@@ -7,6 +7,7 @@ from stage import Installation, Project
 from . import (
     memory,
     comments,
+    sessions,
     steps,
 )
 
@@ -16,4 +17,5 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "imported": steps.imported,
     "memory": memory.memory,
     "comments": comments.comments,
+    "sessions": sessions.sessions,
 }

@@ -77,6 +77,7 @@ macro_rules! ids {
 }
 
 ids!(Uuid, derive(Clone, Copy): CommentId);
+ids!(Uuid, derive(Clone, Copy): SessionId);
 ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId);
 // Chosen by whoever writes the timeline, and unique within a project.
 ids!(String, derive(Clone): NodeId, EdgeId, GateId);

@@ -11,6 +11,7 @@ mod memory;
 mod project;
 mod review;
 mod run;
+mod sessions;
 mod timeline;
 
 pub use command::*;
@@ -21,6 +22,7 @@ pub use memory::*;
 pub use project::*;
 pub use review::*;
 pub use run::*;
+pub use sessions::*;
 pub use timeline::*;
 
 /// Declares the events, and the JSON Schema of each.
@@ -102,6 +104,9 @@ gate_events! {
     CommentDrafted = "review.comment.drafted" v 1,
     CommentDiscarded = "review.comment.discarded" v 1,
     ArtifactStored = "gate.artifact.stored" v 1,
+    LoginLinkIssued = "browser.link.issued" v 1,
+    SessionOpened = "browser.session.opened" v 1,
+    SessionClosed = "browser.session.closed" v 1,
 }
 
 /// Marks events that name no blob.

@@ -35,6 +35,9 @@ impl Subject {
             | Event::CommentDrafted(_)
             | Event::CommentDiscarded(_)
             | Event::ArtifactStored(_)
+            | Event::LoginLinkIssued(_)
+            | Event::SessionOpened(_)
+            | Event::SessionClosed(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

@@ -4,6 +4,7 @@ pub mod projects;
 pub mod providers;
 pub mod review;
 pub mod runs;
+pub mod sessions;
 pub mod steps;
 pub mod timeline;
 pub mod tokens;
@@ -23,6 +24,7 @@ pub(crate) fn all() -> Vec<Operation> {
         tokens::operations,
         crate::memory::operations,
         crate::changes::operations,
+        sessions::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

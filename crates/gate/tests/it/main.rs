@@ -11,4 +11,5 @@ mod memory;
 mod overnight;
 mod search;
 mod support;
+mod web;
 mod writers;

@@ -1,6 +1,7 @@
 //! Events in plain words.
 
 mod comments;
+mod sessions;
 mod steps;
 
 use gate_domain::State;
@@ -207,6 +208,9 @@ impl Narrator<'_> {
             Event::CommentDrafted(e) => self.comment_drafted(e),
             Event::CommentDiscarded(e) => self.comment_discarded(e),
             Event::ArtifactStored(e) => self.artifact_stored(e),
+            Event::LoginLinkIssued(e) => self.login_link_issued(e),
+            Event::SessionOpened(e) => self.session_opened(e),
+            Event::SessionClosed(e) => self.session_closed(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

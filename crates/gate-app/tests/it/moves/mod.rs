@@ -2,6 +2,7 @@
 
 mod comments;
 mod memory;
+mod sessions;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -37,7 +38,7 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[memory::tour, comments::tour];
+const TOURS: &[fn(&mut Game)] = &[memory::tour, comments::tour, sessions::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);
