@@ -1,12 +1,24 @@
-//! The review page.
+//! The review of a step, and the queue of those that wait for one.
 
-use gate_schema::Result;
-use maud::html;
+mod attempts;
+mod code;
+mod comments;
+mod decide;
+mod diff;
+mod evidence;
+mod files;
+mod flags;
+mod impact;
+mod notices;
+mod queue;
+mod step;
+mod table;
+mod toolbar;
+mod tree;
 
-use crate::{
-    Page, Place, Reply, Route, Section, Visit,
-    ui::{self, Icon},
-};
+use gate_app::views::RunView;
+
+use crate::{Place, Route, Section, href, ui::Icon};
 
 pub const SECTION: Section = Section {
     name: "review",
@@ -16,12 +28,37 @@ pub const SECTION: Section = Section {
     place: Place::Work,
     count: None,
     routes: &[
-        Route { path: "/projects/{projectId}/review", render: show },
-        Route { path: "/projects/{projectId}/steps/{nodeId}/review", render: show },
+        Route { path: "/projects/{projectId}/review", render: queue::show },
+        Route { path: "/projects/{projectId}/steps/{nodeId}/review", render: step::show },
+        Route { path: "/projects/{projectId}/runs/{runId}/diff/{fileId}", render: diff::show },
+        Route {
+            path: "/projects/{projectId}/runs/{runId}/diff/{fileId}/{side}",
+            render: diff::image,
+        },
+        Route { path: "/projects/{projectId}/runs/{runId}/impact", render: impact::show },
+        Route {
+            path: "/projects/{projectId}/runs/{runId}/artifacts/{artifactId}",
+            render: evidence::artifact,
+        },
     ],
 };
 
-fn show(_visit: &Visit) -> Result<Reply> {
-    let body = ui::empty(SECTION.icon, SECTION.label, "This page is not built yet.", html! {});
-    Ok(Page::new(SECTION.label, body).into())
+/// The review of exactly this run, which stays on screen when another follows it.
+fn href_of(run: &RunView) -> String {
+    format!("{}?run={}", href::review(run.project_id, &run.node_id), run.id)
+}
+
+fn provider(run: &RunView) -> String {
+    match &run.model {
+        Some(model) => format!("{} · {model}", run.provider_kind),
+        None => run.provider_kind.clone(),
+    }
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        ..1000 => crate::ui::count(bytes, "byte"),
+        1000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
 }
