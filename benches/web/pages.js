@@ -52,7 +52,7 @@ async function plan(name, count) {
   });
   const project = await new Project(gate, name).connect();
   await project.request('PUT', '/timeline', timeline(rows));
-  return { address: project.page('timeline'), usable: '#content a[href*="node="]', folded: '#content [data-folded]' };
+  return { address: project.page('timeline'), usable: '#lanes a[href*="node="]', folded: '.board .notice' };
 }
 
 /**

@@ -136,12 +136,11 @@ test('a rejection takes the comments to the agent, and the page keeps to the com
   await row('Math.round(').waitFor();
   assert.deepEqual(await paths(), ['src/cart.js']);
   await gate.sees('loses a cent', '.diff');
-  const told = await page.locator('.claimed blockquote').textContent();
-  assert.deepEqual(told.split('\n'), [
+  assert.deepEqual(await page.locator('.claimed blockquote :is(p, li)').allTextContents(), [
     'Nearly there.',
-    `- src/cart.js:51 at ${first.headSha.slice(0, 10)}: Use Math.round, or the shop loses a cent.`,
-    `- src/cart.js:4 at ${first.headSha.slice(0, 10)}: Is this rate right?`,
-    `- src/cart.js:50 at ${first.baseSha.slice(0, 10)}: Receipts are parsed by this word.`,
+    `src/cart.js:51 at ${first.headSha.slice(0, 10)}: Use Math.round, or the shop loses a cent.`,
+    `src/cart.js:4 at ${first.headSha.slice(0, 10)}: Is this rate right?`,
+    `src/cart.js:49 at ${first.baseSha.slice(0, 10)}: Receipts are parsed by this word.`,
   ]);
   await gate.audit('review-since');
   await page.getByRole('link', { name: 'All changes' }).click();

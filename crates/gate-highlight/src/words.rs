@@ -6,7 +6,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 /// How many of the next added lines are tried for each removed one.
 const REACH: usize = 6;
-/// The share of two lines' text that they must have in common.
+/// The share of two lines' words that they must have in common.
 const ALIKE: f32 = 0.5;
 /// A line this alike is taken without trying the rest.
 const SURELY_ALIKE: f32 = 0.8;
@@ -44,8 +44,8 @@ pub fn rewrites(old: &[&str], new: &[&str]) -> Vec<Rewrite> {
 }
 
 fn compare(old: &[&str], new: &[&str]) -> (f32, Vec<Range<usize>>, Vec<Range<usize>>) {
-    // Indentation is alike in any two lines, so white space does not count.
-    let weight = |words: &[&str]| words.iter().map(|word| word.trim().len()).sum::<usize>();
+    // A word counts as two marks, however long it is. White space is alike in any two lines.
+    let weight = |words: &[&str]| words.iter().map(|word| word.trim().len().min(2)).sum::<usize>();
     let (mut common, mut removed, mut added) = (0, Vec::new(), Vec::new());
     for operation in capture_diff_slices(Algorithm::Myers, old, new) {
         if let DiffOp::Equal { .. } = operation {

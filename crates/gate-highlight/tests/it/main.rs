@@ -62,3 +62,9 @@ fn a_rewrite_is_found_past_new_lines_and_marks_only_its_words() {
     let added: Vec<_> = rewrite.added.iter().map(|bytes| &new[1][bytes.clone()]).collect();
     assert_eq!(added, ["round(", ")"]);
 }
+
+#[test]
+fn a_short_line_is_still_itself_after_a_rename() {
+    assert_eq!(rewrites(&["  total() {"], &["  subtotal() {"]).len(), 1);
+    assert_eq!(rewrites(&["        return total;"], &["        break"]), []);
+}

@@ -89,7 +89,7 @@ pub fn composer() -> Markup {
             form.comment.stack.tight data-op="comment_draft" {
                 textarea name="body" rows="3" required maxlength="10000" placeholder="What should change here?" {}
                 div.form-actions {
-                    span.grow.muted.small.wide-only { "It goes to the agent when you request changes." }
+                    span.grow.muted.small.wide-only { "Sent with your decision." }
                     button.button.small type="button" data-cancel { "Cancel" }
                     button.button.small.primary { "Add comment" }
                 }

@@ -5,7 +5,7 @@ use gate_app::{
     ops::review::AttemptReview,
     views::{self, EvidenceView, ReviewGateView},
 };
-use gate_schema::{EvidenceState, Result, RunId, events::Media};
+use gate_schema::{EvidenceState, Result, RunId, RunReason, events::Media};
 use maud::{Markup, html};
 use serde_json::json;
 
@@ -41,9 +41,14 @@ pub fn claimed(review: &Review) -> Markup {
     html! {
         section.card.panel.claimed {
             header.card-head { h2 { (Icon::Spark) "The agent says" } (ui::badge(Tone::Warning, "Not verified")) }
-            @if !account.is_empty() { blockquote.keep-lines tabindex="0" { (account) } }
+            @if !account.is_empty() { blockquote tabindex="0" { (ui::markdown(&ui::plain(account))) } }
             @for claim in &claims { (piece(review, claim)) }
-            @if account.is_empty() && claims.is_empty() { p.muted { "It has claimed nothing." } }
+            @if account.is_empty() && claims.is_empty() {
+                p.muted {
+                    @if review.run.reason == RunReason::Recheck { "No agent worked in this run. Gate only checked the branch again." }
+                    @else { "It has claimed nothing." }
+                }
+            }
         }
     }
 }
@@ -87,7 +92,7 @@ fn piece(review: &Review, evidence: &EvidenceView) -> Markup {
             }
             pre.output tabindex="0" {
                 @if let Some(command) = &evidence.command { span.muted { "$ " (command) "\n" } }
-                (plain(&evidence.output))
+                @if !evidence.output.is_empty() { (ui::plain(evidence.output.trim_end())) "\n" }
                 span.muted {
                     @if let Some(code) = evidence.exit_code { "Exit code " (code) }
                     @else if evidence.output.is_empty() { "No output" }
@@ -100,16 +105,6 @@ fn piece(review: &Review, evidence: &EvidenceView) -> Markup {
             p.muted { "It names " code { (code::name(path)) } ", and nothing was there." }
         }
     }
-}
-
-/// Without the sequences with which programs colour a terminal.
-fn plain(output: &str) -> String {
-    let mut parts = output.trim_end().split("\u{1b}[");
-    let first = parts.next().unwrap_or_default();
-    let rest = parts
-        .map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or(part, |it| it.1));
-    let text: String = std::iter::once(first).chain(rest).collect();
-    if text.is_empty() { text } else { text + "\n" }
 }
 
 fn link(review: &Review, artifact: &ArtifactView) -> Markup {

@@ -149,10 +149,11 @@ fn frame(review: &Review, file: &ChangedFile) -> Markup {
     let comments = comments::on_file(&review.discussion, file);
     let name = code::name(&change.path);
     let (folder, leaf) = name.split_at(name.rfind('/').map_or(0, |at| at + 1));
-    // A comment's line is shown even if it did not change.
+    // The lines around a comment are shown even if they did not change.
     let commented = |side: Side| {
         let here = comments.iter().filter(|it| it.side(changes.from, changes.to) == Some(side));
-        here.map(|it| it.line.to_string()).collect::<Vec<_>>().join(",")
+        let around = |line: u32| format!("{}-{}", line.saturating_sub(2), line.saturating_add(2));
+        here.map(|it| around(it.line)).collect::<Vec<_>>().join(",")
     };
     // The script loads a diff again when its address changes, so that names the comments too.
     let source = format!(

@@ -18,7 +18,10 @@ mod tree;
 
 use gate_app::views::RunView;
 
-use crate::{Place, Route, Section, href, ui::Icon};
+use crate::{
+    Place, Route, Section, href,
+    ui::{self, Icon},
+};
 
 pub const SECTION: Section = Section {
     name: "review",
@@ -49,15 +52,13 @@ fn href_of(run: &RunView) -> String {
 }
 
 fn provider(run: &RunView) -> String {
-    match &run.model {
-        Some(model) => format!("{} · {model}", run.provider_kind),
-        None => run.provider_kind.clone(),
-    }
+    let name = ui::provider_name(&run.provider_kind);
+    run.model.as_ref().map_or_else(|| name.to_owned(), |model| format!("{name} · {model}"))
 }
 
 fn size(bytes: u64) -> String {
     match bytes {
-        ..1000 => crate::ui::count(bytes, "byte"),
+        ..1000 => ui::count(bytes, "byte"),
         1000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
         _ => format!("{:.1} MB", bytes as f64 / 1e6),
     }

@@ -112,7 +112,7 @@ impl Review<'_> {
         let (run, description) = (self.run, &self.step.node.description);
         html! {
             @if !description.is_empty() {
-                p.brief.keep-lines tabindex="0" { (description) }
+                div.brief tabindex="0" { (ui::markdown(description)) }
             }
             div.about {
                 span { (Icon::Commit) (ui::commit(run.head_sha)) " from " (ui::commit(run.base_sha)) }
