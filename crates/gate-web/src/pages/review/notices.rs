@@ -18,6 +18,8 @@ pub fn render(review: &Review) -> Result<Markup> {
     Ok(html! {
         @if !review.is_latest() {
             (followed(review))
+        } @else if let Some(winner) = review.winner() {
+            (ui::notice(Tone::Neutral, "Another attempt was approved.", html! { a.button.small href=(href_of(winner)) { "See it" } }))
         } @else if run.status.is_active() {
             (ui::notice(Tone::Active, &run.summary, watch(review, run.id)))
         } @else {

@@ -86,8 +86,15 @@ impl Review<'_> {
         self.changes.from == self.run.base_sha
     }
 
+    /// The competing attempt that was approved in place of this one.
+    pub fn winner(&self) -> Option<&RunView> {
+        let has_lost = self.step.status.is_done() && !has_passed(self.shown);
+        self.attempts.iter().find(|attempt| has_lost && has_passed(attempt)).map(|it| &it.run)
+    }
+
     pub fn is_open(&self) -> bool {
-        self.is_latest() && !self.run.status.is_active() && self.step.status != NodeStatus::Complete
+        let is_settled = self.step.status == NodeStatus::Complete || self.winner().is_some();
+        self.is_latest() && !self.run.status.is_active() && !is_settled
     }
 
     fn body(&self) -> Result<Markup> {
