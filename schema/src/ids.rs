@@ -77,6 +77,7 @@ macro_rules! ids {
 }
 
 ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId, FeatureId, PlanId);
+ids!(Uuid, derive(Clone, Copy): CommentId);
 ids!(Uuid, derive(Clone, Copy): SessionId);
 // Counted from 1 within a project.
 ids!(u64, derive(Clone, Copy): IssueId, NoteId, TagId);

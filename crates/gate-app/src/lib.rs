@@ -6,6 +6,7 @@ pub mod audit;
 pub mod catalogue;
 mod catch_up;
 pub mod checkpoints;
+pub mod changes;
 mod credentials;
 mod data_dir;
 pub mod detect;

@@ -8,6 +8,7 @@ mod check;
 mod commit;
 pub mod commits;
 mod copy;
+pub mod diff;
 mod disk;
 mod error;
 mod history;

@@ -5,6 +5,7 @@
 
 mod checkpoints;
 mod command;
+mod comments;
 mod context;
 mod installation;
 mod issues;
@@ -21,6 +22,7 @@ mod timeline;
 
 pub use checkpoints::*;
 pub use command::*;
+pub use comments::*;
 pub use context::*;
 pub use installation::*;
 pub use issues::*;
@@ -127,6 +129,9 @@ gate_events! {
     GitHistoryObserved = "git.history.observed" v 1,
     PullRequestsObserved = "remote.prs.observed" v 1,
     RemoteIssuesObserved = "remote.issues.observed" v 1,
+    CommentDrafted = "review.comment.drafted" v 1,
+    CommentDiscarded = "review.comment.discarded" v 1,
+    ArtifactStored = "gate.artifact.stored" v 1,
     LoginLinkIssued = "browser.link.issued" v 1,
     SessionOpened = "browser.session.opened" v 1,
     SessionClosed = "browser.session.closed" v 1,

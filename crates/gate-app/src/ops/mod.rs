@@ -32,6 +32,7 @@ pub(crate) fn all() -> Vec<Operation> {
         inbox::operations,
         crate::planning::operations,
         crate::remote::operations,
+        crate::changes::operations,
         sessions::operations,
         dashboard::operations,
         crate::checkpoints::operations,

@@ -3,6 +3,7 @@
 mod issues;
 mod planning;
 mod remote;
+mod comments;
 mod sessions;
 mod checkpoints;
 mod keys;
@@ -226,6 +227,9 @@ impl Narrator<'_> {
             Event::GitHistoryObserved(e) => self.git_history_observed(e),
             Event::PullRequestsObserved(e) => self.pull_requests_observed(e),
             Event::RemoteIssuesObserved(e) => self.remote_issues_observed(e),
+            Event::CommentDrafted(e) => self.comment_drafted(e),
+            Event::CommentDiscarded(e) => self.comment_discarded(e),
+            Event::ArtifactStored(e) => self.artifact_stored(e),
             Event::LoginLinkIssued(e) => self.login_link_issued(e),
             Event::SessionOpened(e) => self.session_opened(e),
             Event::SessionClosed(e) => self.session_closed(e),

@@ -3,6 +3,7 @@
 mod issues;
 mod checkpoints;
 mod keys;
+mod comments;
 mod memory;
 mod planning;
 mod remote;
@@ -53,6 +54,7 @@ const TOURS: &[fn(&mut Game)] = &[
     checkpoints::tour,
     keys::tour,
     redaction::tour,
+    comments::tour,
 ];
 
 #[derive(Clone, Copy, Debug)]
