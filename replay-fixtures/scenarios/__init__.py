@@ -6,6 +6,7 @@ from stage import Installation, Project
 
 from . import (
     memory,
+    scans,
     steps,
 )
 
@@ -14,4 +15,5 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "setbacks": steps.setbacks,
     "imported": steps.imported,
     "memory": memory.memory,
+    "scans": scans.scans,
 }

@@ -117,6 +117,8 @@ codes! {
         => "Send it back with `gate reject STEP`, or waive the gate with `gate approve STEP --waive REASON`.";
     409 AlreadyExists "ALREADY_EXISTS": "The target file or the imported project is already there."
         => "Gate never overwrites: choose another name, or another data folder.";
+    409 ScanRefused "SCAN_REFUSED": "The provider's MCP configs have a finding that the policy refuses."
+        => "`gate scan` shows the findings and their fixes. A reviewer can change policy `scanRefuses`.";
     413 PayloadTooLarge "PAYLOAD_TOO_LARGE": "The request or its content is past a limit."
         => "Send less. `GATE_JSON_LIMIT` raises the limit on request bodies.";
     422 ValidationFailed "VALIDATION_FAILED": "The input breaks a rule."

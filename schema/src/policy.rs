@@ -225,6 +225,8 @@ settings! {
     allow_sockets: Paths = List::default(),
     /// More environment variables to pass on, as `NAME` or `PREFIX_*`.
     allow_env: List<Text<1, 200>, 100> = List::default(),
+    /// Refuse to start a step if a scan of its provider's MCP configs finds something this severe.
+    scan_refuses: Option<crate::events::Severity> = None,
     /// A shell line to run when something needs a person.
     notify_command: Option<ShellLine> = None,
     /// Show a desktop notification when something needs a person.

@@ -24,6 +24,7 @@ pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_projects::ProjectsProjection,
     &gate_projection_review::ReviewProjection,
     &gate_projection_runs::RunsProjection,
+    &gate_projection_scans::ScansProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 

@@ -13,6 +13,7 @@ mod errors;
 pub mod memory;
 pub mod ops;
 pub mod runs;
+pub mod scan;
 pub mod views;
 mod write;
 

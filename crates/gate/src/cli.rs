@@ -60,6 +60,8 @@ enum Command {
     /// Index the code, and ask what exists, what depends on it and what to read
     #[command(subcommand)]
     Memory(commands::memory::Memory),
+    /// Report what the MCP configs here let an agent reach
+    Scan(commands::scan::Scan),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -96,6 +98,7 @@ impl Command {
             Self::Policy(command) => command.run(context),
             Self::Provider(command) => command.run(context),
             Self::Memory(command) => command.run(context),
+            Self::Scan(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

@@ -10,6 +10,7 @@ mod memory;
 mod project;
 mod review;
 mod run;
+mod scans;
 mod timeline;
 
 pub use command::*;
@@ -19,6 +20,7 @@ pub use memory::*;
 pub use project::*;
 pub use review::*;
 pub use run::*;
+pub use scans::*;
 pub use timeline::*;
 
 /// Declares the events, and the JSON Schema of each.
@@ -96,6 +98,8 @@ gate_events! {
     IndexFailed = "memory.index.failed" v 1,
     ContextCompiled = "context.compiled" v 1,
     InstructionsUpdated = "project.instructions.updated" v 1,
+
+    ScanRecorded = "scan.recorded" v 1,
 }
 
 /// Marks events that name no blob.

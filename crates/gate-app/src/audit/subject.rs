@@ -32,6 +32,7 @@ impl Subject {
             | Event::IndexFailed(_)
             | Event::ContextCompiled(_)
             | Event::InstructionsUpdated(_)
+            | Event::ScanRecorded(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

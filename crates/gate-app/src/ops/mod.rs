@@ -22,6 +22,7 @@ pub(crate) fn all() -> Vec<Operation> {
         worktrees::operations,
         tokens::operations,
         crate::memory::operations,
+        crate::scan::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -19,7 +19,7 @@ use serde_json::json;
 use super::confine::Confiner;
 use crate::{
     Caller, DataDir, Engine, Explain, Writer, data_dir::private_folder, errors::At,
-    memory::instructions, ops::providers,
+    memory::instructions, ops::providers, scan::Reach,
 };
 
 /// Runs that have passed preflight, with their leases. Record them, commit, then begin.
@@ -32,7 +32,7 @@ pub struct Launch<'a> {
 }
 
 enum Plan {
-    New { start: Start, commit: ObjectId, builds_on: Vec<Work>, requested: bool },
+    New { start: Start, commit: ObjectId, builds_on: Vec<Work>, requested: bool, reach: Reach },
     Resume { previous: RunId, reason: RunReason, _worktree: Lease },
 }
 
@@ -56,9 +56,10 @@ impl<'a> Launch<'a> {
             refuse_dirty_base(engine, project, &repository)?;
         }
         let commit = start_commit(&repository, &policy, base, &startable)?;
+        let reach = Reach::preflight(engine, project, &repository, commit, &startable)?;
         let leases = start.attempts.iter().map(|_| new_lease(engine)).collect::<Result<_>>()?;
         let requested = !matches!(actor, Actor::System(_));
-        let plan = Plan::New { start, commit, builds_on: startable.builds_on, requested };
+        let plan = Plan::New { start, commit, builds_on: startable.builds_on, requested, reach };
         Ok(Self { engine, project, repository, leases, plan })
     }
 
@@ -100,7 +101,13 @@ impl<'a> Launch<'a> {
     }
 
     pub fn record(&self, writer: &mut Writer) -> Result<()> {
-        writer.decide(self.project, |state, actor| self.intent(state, actor)).map(drop)
+        writer.decide(self.project, |state, actor| self.intent(state, actor))?;
+        match &self.plan {
+            Plan::New { reach, .. } => {
+                reach.record(writer, self.project, &Vec::from_iter(self.runs()))
+            }
+            Plan::Resume { .. } => Ok(()),
+        }
     }
 
     /// The rules are asked again, since the timeline may have changed during preflight.

@@ -14,6 +14,7 @@ pub mod policy;
 pub mod provider;
 pub mod review;
 pub mod run;
+pub mod scan;
 pub mod serve;
 pub mod status;
 mod steps;

@@ -8,6 +8,7 @@ mod context;
 mod fixtures;
 mod memory;
 mod overnight;
+mod scan;
 mod search;
 mod support;
 mod writers;

@@ -1,5 +1,6 @@
 //! Events in plain words.
 
+mod scans;
 mod steps;
 
 use gate_domain::State;
@@ -202,6 +203,8 @@ impl Narrator<'_> {
 
             Event::EvidenceSubmitted(e) => self.evidence(e),
             Event::GateDecided(e) => self.decision(e),
+
+            Event::ScanRecorded(e) => self.scan_recorded(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

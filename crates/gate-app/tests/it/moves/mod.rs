@@ -1,6 +1,7 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
 mod memory;
+mod scans;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -36,7 +37,7 @@ const KINDS: &[(&str, usize, Play)] = &[
 ];
 
 /// Played after the moves, on whatever they left: what is too slow or too rare to leave to chance.
-const TOURS: &[fn(&mut Game)] = &[memory::tour];
+const TOURS: &[fn(&mut Game)] = &[memory::tour, scans::tour];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move(&'static str, u64);

@@ -1,0 +1,5 @@
+//! What agents' MCP configs grant.
+
+use crate::game::Game;
+
+pub fn tour(_game: &mut Game) {}

@@ -1,0 +1,1 @@
+//! Where each agent keeps its MCP servers, and in what shape.

@@ -1,0 +1,1 @@
+//! Reads MCP configs, offline, and reports what they grant.
