@@ -4,12 +4,14 @@ use std::process::ExitCode;
 
 use gate_app::{
     ops::review::{AttemptReview, StepReview},
+    scan::RunScan,
     views::{StatusView, StepStatus},
 };
 use gate_schema::{Error, ErrorCode, NodeStatus, Result, RunStatus};
+use serde::Serialize;
 use serde_json::json;
 
-use super::steps;
+use super::{scan::change_lines, steps};
 use crate::{
     context::Context,
     out::{self, Line, bold, cyan, dim, quoted, say, spans},
@@ -33,6 +35,14 @@ pub struct Review {
     full: bool,
 }
 
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    found: StepReview,
+    /// One for each attempt.
+    scans: Vec<RunScan>,
+}
+
 impl Review {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let status = steps::status(context)?;
@@ -47,7 +57,9 @@ impl Review {
             let id = steps::attempt(found.attempts.iter().map(|each| &each.run), name)?.id;
             found.attempts.retain(|each| each.run.id == id);
         }
-        context.show(&found, |found| {
+        let scan = |each: &AttemptReview| context.call("run_scan", json!({ "runId": each.run.id }));
+        let scans = found.attempts.iter().map(scan).collect::<Result<_>>()?;
+        context.show(&Shown { found, scans }, |Shown { found, scans }| {
             out::print(&review::heading(&found.step));
             out::print(&report::paragraphs("  ", &found.step.node.description));
             if found.attempts.is_empty() {
@@ -60,20 +72,21 @@ impl Review {
                         cyan(format!("Attempt {} of {}", index + 1, found.attempts.len())).bold(),
                     ]);
                 }
-                self.print_attempt(attempt);
+                self.print_attempt(attempt, &scans[index]);
             }
             print_choices(&status, step, found, competes);
         });
         Ok(ExitCode::SUCCESS)
     }
 
-    fn print_attempt(&self, attempt: &AttemptReview) {
+    fn print_attempt(&self, attempt: &AttemptReview, scan: &RunScan) {
         let diff = if self.stat { Vec::new() } else { review::diff(attempt) };
         let evidence = review::evidence(attempt, self.full);
         let sections = [
             review::commit(attempt),
             diff,
             review::files(attempt),
+            review::reach(scan, change_lines(&scan.changes)),
             evidence,
             review::gates(attempt),
             review::decisions(attempt),

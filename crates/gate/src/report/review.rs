@@ -2,6 +2,7 @@
 
 use gate_app::{
     ops::review::AttemptReview,
+    scan::RunScan,
     views::{ApprovalView, EvidenceView, NodeView, ReviewGateView},
 };
 use gate_schema::{ChangeKind, Decision, EvidenceState, FileChange, GateStatus};
@@ -106,6 +107,21 @@ fn file(change: &FileChange) -> Vec<Line> {
         ],
     };
     vec![kind, paths.collect::<Vec<_>>().join(" -> ").into(), size]
+}
+
+/// The MCP servers that the run had, and the `changes` that its diff makes to their configs.
+pub fn reach(scan: &RunScan, changes: Vec<Line>) -> Vec<Line> {
+    let mut lines = Vec::from_iter(scan.reach.as_ref().map(|reach| {
+        let worst = reach.worst.map(|worst| format!(", the worst {worst}")).unwrap_or_default();
+        let (servers, findings) =
+            (count(reach.servers, "MCP server"), count(reach.findings, "finding"));
+        dim(format!("Its provider could reach {servers}: {findings}{worst}."))
+    }));
+    if !changes.is_empty() {
+        lines.push(yellow("This change alters what agents can reach").bold());
+        lines.extend(changes);
+    }
+    lines
 }
 
 /// Each gate, and whether it can pass.
