@@ -111,7 +111,7 @@ impl Inspector {
         if !reference::find(text).is_empty() {
             return self.with_references(Some(slot), text, place);
         }
-        if value::is_setting(text, kind) && !text.is_empty() {
+        if value::is_setting(text, kind) {
             return;
         }
         let is_path = value::is_file_path(text) && kind != SecretKind::UrlPassword;
@@ -227,9 +227,10 @@ impl Inspector {
         if let Some(password) = url.password.filter(|it| !it.is_empty() && *it != "x-oauth-basic") {
             self.credential(Slot::Secret(SecretKind::UrlPassword), password, place);
         }
+        let is_hook = url.path.contains("/webhooks/") || url.host().is_some_and(|it| it.starts_with("hooks."));
         let mut before = "";
         for segment in reference::split(url.path, &['/']) {
-            let is_announced = before == "s" || name::slot(before).is_some();
+            let is_announced = before == "s" || name::slot(before).is_some() || (is_hook && url.path.ends_with(segment));
             let is_secret =
                 value::looks_random(segment) || (is_announced && value::looks_secret(segment));
             if is_secret && url.is_web() && assignment(segment).is_none_or(|it| it.1.len() < 2) {
@@ -267,20 +268,17 @@ impl Inspector {
                 (value, end) = (&text[equals + 2..equals + 2 + at], next(equals + 2 + at));
             }
             let place = renamed(place, name);
+            let decoded = percent_decode_str(value).decode_utf8_lossy();
+            // Such as `%3Ctoken%3E`, or a URL inside this one. Not `%DB_PASSWORD%`.
+            let decoded = Some(&*decoded).filter(|_| value.contains("%3"));
             match name::slot(name) {
                 _ if name == "code" && value::looks_secret(value) => {
                     self.leak(SecretKind::ApiKey, value, &place)
                 }
-                Some(slot)
-                    if !value::is_placeholder(&percent_decode_str(value).decode_utf8_lossy()) =>
-                {
-                    self.credential(slot, value, &place)
-                }
-                Some(slot) => self.add(slot.kind(), &place, State::Placeholder),
-                None if value.contains("%3") => {
-                    self.text(&percent_decode_str(value).decode_utf8_lossy(), &place)
-                }
-                None => self.text(value, &place),
+                Some(slot) if decoded.is_some_and(value::is_placeholder) => self.add(slot.kind(), &place, State::Placeholder),
+Some(slot) => self.credential(slot, value, &place),
+
+                None => self.text(decoded.unwrap_or(value), &place),
             }
             start = end + 1;
         }

@@ -140,14 +140,14 @@ fn holding(words: &[&str]) -> Option<Slot> {
     let is_key = |at: usize| at == 0 || !OPEN_KEYS.contains(&words[at - 1]);
     let named = words.iter().enumerate().rev().find_map(|(at, word)| {
         let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
-        let follows_api = at > 0 && words[at - 1] == "api";
+        let is_qualified = at > 0 && matches!(words[at - 1], "api" | "private" | "access");
         Some(match *word {
             "pwd" | "pw" => SecretKind::Password,
             "pass" if at + 1 == words.len() => SecretKind::Password,
             "pat" | "bearer" | "jwt" => SecretKind::Token,
             "credential" | "credentials" | "creds" | "cookie" | "cookies" => SecretKind::Secret,
             "authorization" => SecretKind::Authorization,
-            "key" | "keys" if follows_api => SecretKind::ApiKey,
+            "key" | "keys" if is_qualified => SecretKind::ApiKey,
             "key" if at + 1 == words.len() && is_key(at) => SecretKind::ApiKey,
             _ if ends(&["password", "passwd", "passphrase"]) => SecretKind::Password,
             _ if ends(&["token"]) => SecretKind::Token,

@@ -92,8 +92,7 @@ pub fn is_setting(value: &str, kind: SecretKind) -> bool {
         _ => 11,
     };
     is_one_of(value, &["true", "false", "yes", "no", "on", "off", "none", "null"])
-        || (value.len() <= most_digits
-            && value.chars().all(|c| c.is_ascii_digit() || ".-".contains(c)))
+        || (value.len() <= most_digits && value.contains(|c: char| c.is_ascii_digit()) && value.chars().all(|c| c.is_ascii_digit() || ".-".contains(c)))
 }
 
 /// Base64 can start with a slash too, but then its first part reads as random.
@@ -120,7 +119,7 @@ pub fn vendor(token: &str) -> Option<SecretKind> {
     // Not `sk-learn`, `npm_config_cache` or `ASIAPACIFIC`.
     let is_name = (digits < 2 || !looks_secret(body)) && digits < 4 && capitals < 2
         || (digits == 0 && token.starts_with("ASIA"));
-    if token.len() < 8 || is_name {
+    if token.len() < 7 || is_name {
         return None;
     }
     let found = gate_secrets::find(&format!("{token}Q7W3E9R5T1Y8U2I6"));

@@ -22,6 +22,7 @@ pub fn slots() -> Vec<Value> {
         "AWS_SECRET_ACCESS_KEY",
         "API_KEY_2",
         "BASIC_AUTH",
+        "PRIVATE_KEY_B64",
     ];
     let values = [
         "Bearer SECRET",
@@ -39,6 +40,7 @@ pub fn slots() -> Vec<Value> {
         "DefaultEndpointsProtocol=https;AccountName=a;AccountKey=SECRET",
         "Endpoint=sb://a.example/;SharedAccessKeyName=root;SharedAccessKey=SECRET",
         "host=db.example user=app password='SECRET' dbname=shop",
+        "https://hooks.slack.com/services/T01/B02/SECRET",
         "https://SECRET@o1.ingest.example/42",
         r#"{"Authorization": "Bearer SECRET", "Notion-Version": "2022-06-28"}"#,
         r#"{"db": [{"password": "SECRET"}]}"#,
@@ -134,7 +136,7 @@ fn a_literal_in_any_slot_is_one_leak() {
 #[test]
 fn a_reference_in_any_slot_is_no_leak() {
     // Where the slot is a default, or the value only tells by its looks, there is nothing to refer from.
-    let by_looks = ["p@ss", "//SECRET@", "/s/", "/token/", "${DB:-", "{a;"];
+    let by_looks = ["p@ss", "//SECRET@", "/s/", "hooks.", "/token/", "${DB:-", "{a;"];
     let slots =
         slots().into_iter().filter(|it| !by_looks.iter().any(|part| it.to_string().contains(part)));
     let references =

@@ -51,7 +51,8 @@ fn the_table_is_well_formed() {
 fn every_name_in_the_table_finds_its_own_entry() {
     for server in known_servers() {
         for name in server.r#match.iter().chain(&server.fuzzy_match) {
-            let found = entry(command(&["docker", "run", name])).servers.remove(0);
+            let launcher = if name.starts_with('@') { "npx" } else { "docker run" };
+            let found = entry(command(&[launcher, name])).servers.remove(0);
             assert_eq!(found.class.as_ref(), Some(&server.label), "{name}");
             assert_eq!(found.r#match == Match::Exact, server.r#match.contains(name), "{name}");
         }
