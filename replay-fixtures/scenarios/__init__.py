@@ -14,6 +14,7 @@ from . import (
     checkpoints,
     keys,
     redaction,
+    scans,
     steps,
 )
 
@@ -30,4 +31,5 @@ SCENARIOS: dict[str, Callable[[Installation], Project]] = {
     "checkpoints": checkpoints.checkpoints,
     "keys": keys.keys,
     "redaction": redaction.redaction,
+    "scans": scans.scans,
 }

@@ -133,6 +133,8 @@ codes! {
         => "`gate why COMMIT` shows where it stands.";
     409 LogBehindCheckpoint "LOG_BEHIND_CHECKPOINT": "The log lacks events that a signed checkpoint covers."
         => "Run `gate verify`. After restoring a backup on purpose, run `gate restore`.";
+    409 ScanRefused "SCAN_REFUSED": "The provider's MCP configs have a finding that the policy refuses."
+        => "`gate scan` shows the findings and their fixes. A reviewer can change policy `scanRefuses`.";
     413 PayloadTooLarge "PAYLOAD_TOO_LARGE": "The request or its content is past a limit."
         => "Send less. `GATE_JSON_LIMIT` raises the limit on request bodies.";
     422 ValidationFailed "VALIDATION_FAILED": "The input breaks a rule."

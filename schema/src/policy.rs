@@ -227,6 +227,8 @@ settings! {
     allow_env: List<Text<1, 200>, 100> = List::default(),
     /// Decisions, and changes that would weaken them, need a passkey or an SSH signature.
     require_signature: bool = false,
+    /// Refuse to start a step if a scan of its provider's MCP configs finds something this severe.
+    scan_refuses: Option<crate::events::Severity> = None,
     /// A shell line to run when something needs a person.
     notify_command: Option<ShellLine> = None,
     /// Show a desktop notification when something needs a person.

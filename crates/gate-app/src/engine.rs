@@ -33,6 +33,7 @@ pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_sessions::SessionsProjection,
     &gate_projection_checkpoints::CheckpointsProjection,
     &gate_projection_keys::KeysProjection,
+    &gate_projection_scans::ScansProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 

@@ -21,6 +21,7 @@ pub mod remote;
 pub mod provenance;
 pub mod redaction;
 pub mod runs;
+pub mod scan;
 pub mod views;
 mod write;
 

@@ -78,6 +78,8 @@ enum Command {
     Remote(commands::remote::Remote),
     /// Enrol, list and revoke the keys that sign decisions
     Key(commands::key::Key),
+    /// Report what the MCP configs here let an agent reach
+    Scan(commands::scan::Scan),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -144,6 +146,7 @@ impl Command {
             Self::Restore(command) => command.run(context),
             Self::Key(command) => command.run(context),
             Self::Redact(command) => command.run(context),
+            Self::Scan(command) => command.run(context),
             Self::Token(command) => command.run(context),
             Self::Gc(command) => command.run(context),
             Self::Call(command) => command.run(context),

@@ -18,6 +18,7 @@ mod redaction;
 mod review;
 mod run;
 mod sessions;
+mod scans;
 mod timeline;
 
 pub use checkpoints::*;
@@ -35,6 +36,7 @@ pub use redaction::*;
 pub use review::*;
 pub use run::*;
 pub use sessions::*;
+pub use scans::*;
 pub use timeline::*;
 
 /// Declares the events, and the JSON Schema of each.
@@ -143,6 +145,7 @@ gate_events! {
     KeyRevoked = "key.revoked" v 1,
     ActionSigned = "action.signed" v 1,
     ContentRedacted = "log.content.redacted" v 1,
+    ScanRecorded = "scan.recorded" v 1,
 }
 
 /// Marks events that name no blob.

@@ -58,6 +58,7 @@ impl Subject {
             | Event::KeyRevoked(_)
             | Event::ActionSigned(_)
             | Event::ContentRedacted(_)
+            | Event::ScanRecorded(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),

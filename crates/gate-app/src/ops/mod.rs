@@ -39,6 +39,7 @@ pub(crate) fn all() -> Vec<Operation> {
         crate::provenance::operations,
         crate::keys::operations,
         crate::redaction::operations,
+        crate::scan::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

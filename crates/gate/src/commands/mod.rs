@@ -29,6 +29,7 @@ pub mod restore;
 pub mod redact;
 pub mod review;
 pub mod run;
+pub mod scan;
 pub mod serve;
 pub mod status;
 mod steps;

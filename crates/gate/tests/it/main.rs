@@ -15,6 +15,7 @@ mod planning;
 mod remote;
 mod provenance;
 mod redaction;
+mod scan;
 mod search;
 mod support;
 mod web;

@@ -8,6 +8,7 @@ mod sessions;
 mod checkpoints;
 mod keys;
 mod redaction;
+mod scans;
 mod steps;
 
 use gate_domain::State;
@@ -241,6 +242,7 @@ impl Narrator<'_> {
             Event::KeyRevoked(e) => self.key_revoked(e),
             Event::ActionSigned(e) => self.action_signed(e),
             Event::ContentRedacted(e) => self.content_redacted(e),
+            Event::ScanRecorded(e) => self.scan_recorded(e),
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {

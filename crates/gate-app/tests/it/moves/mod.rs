@@ -9,6 +9,7 @@ mod planning;
 mod remote;
 mod sessions;
 mod redaction;
+mod scans;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;
@@ -55,6 +56,7 @@ const TOURS: &[fn(&mut Game)] = &[
     keys::tour,
     redaction::tour,
     comments::tour,
+    scans::tour,
 ];
 
 #[derive(Clone, Copy, Debug)]
