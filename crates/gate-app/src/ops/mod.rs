@@ -2,6 +2,7 @@
 
 pub mod dashboard;
 pub mod features;
+pub mod history;
 pub mod inbox;
 pub mod issues;
 pub mod projects;
@@ -34,6 +35,7 @@ pub(crate) fn all() -> Vec<Operation> {
         crate::remote::operations,
         sessions::operations,
         dashboard::operations,
+        history::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }

@@ -1,10 +1,16 @@
-//! The history page.
+//! The log in plain words, the project as it was at any event, and what each step cost.
 
-use gate_schema::Result;
-use maud::html;
+mod costs;
+mod log;
+mod moment;
+mod review;
+mod verification;
+
+use gate_schema::ProjectId;
+use maud::Markup;
 
 use crate::{
-    Page, Place, Reply, Route, Section, Visit,
+    Place, Route, Section, href,
     ui::{self, Icon},
 };
 
@@ -15,10 +21,22 @@ pub const SECTION: Section = Section {
     key: 'h',
     place: Place::Record,
     count: None,
-    routes: &[Route { path: "/projects/{projectId}/history", render: show }],
+    routes: &[
+        Route { path: "/projects/{projectId}/history", render: log::show },
+        Route { path: "/projects/{projectId}/history/at", render: moment::show },
+        Route { path: "/projects/{projectId}/history/costs", render: costs::show },
+    ],
 };
 
-fn show(_visit: &Visit) -> Result<Reply> {
-    let body = ui::empty(SECTION.icon, SECTION.label, "This page is not built yet.", html! {});
-    Ok(Page::new(SECTION.label, body).into())
+fn tabs(project: ProjectId, current: &str) -> Markup {
+    let views =
+        [("Log", "history"), ("Go back in time", "history/at"), ("Cost and time", "history/costs")];
+    ui::tabs(
+        "View",
+        views.map(|(label, name)| (label, href::section(project, name), name == current)),
+    )
+}
+
+fn moment_href(project: ProjectId, sequence: u64) -> String {
+    format!("/projects/{project}/history/at?event={sequence}")
 }
