@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::{
     Visit, href,
-    pages::{overview::parts::rows, timeline},
+    pages::{overview::parts::rows, timeline::draft::preview},
     ui,
 };
 
@@ -24,7 +24,7 @@ pub fn render(visit: &Visit, plan: &PlanView) -> Result<Markup> {
         let (mut graph, produced) = (plan.draft.graph.clone(), &plan.provenance.produced_node_ids);
         let touched = milestones_of(&[&graph], &produced.iter().collect());
         keep_within(&mut graph, &touched);
-        return Ok(timeline::preview(visit, &graph, &graph));
+        return Ok(preview(visit, &graph, &graph));
     };
     let mut before: TimelineView = visit.call("timeline_get", json!({}))?;
     let mut after = applied(&before, changes);
@@ -33,7 +33,7 @@ pub fn render(visit: &Visit, plan: &PlanView) -> Result<Markup> {
     let touched = milestones_of(&[&before, &after], &nodes.chain(freed).collect());
     keep_within(&mut before, &touched);
     keep_within(&mut after, &touched);
-    Ok(timeline::preview(visit, &before, &after))
+    Ok(preview(visit, &before, &after))
 }
 
 fn in_timeline(plan: &PlanView) -> Markup {
