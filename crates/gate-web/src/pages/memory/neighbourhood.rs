@@ -66,7 +66,7 @@ type Side<'a> = Vec<(&'a MemoryEdge, &'a MemoryNode)>;
 
 /// What points at the node, and what it points at.
 fn sides(found: &Neighborhood) -> [Side<'_>; 2] {
-    let mut sides = [Vec::new(), Vec::new()];
+    let mut sides = [Side::new(), Side::new()];
     for edge in &found.edges {
         let is_outgoing = edge.source_node_id == found.node.id;
         let other = if is_outgoing { &edge.target_node_id } else { &edge.source_node_id };
