@@ -2,6 +2,7 @@
 
 pub mod dashboard;
 pub mod features;
+pub mod history;
 pub mod inbox;
 pub mod issues;
 pub mod projects;
@@ -40,6 +41,7 @@ pub(crate) fn all() -> Vec<Operation> {
         crate::keys::operations,
         crate::redaction::operations,
         crate::scan::operations,
+        history::operations,
     ];
     subjects.iter().flat_map(|declare| declare()).collect()
 }
