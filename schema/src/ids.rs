@@ -76,9 +76,8 @@ macro_rules! ids {
     )+};
 }
 
-ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId, FeatureId, PlanId);
-ids!(Uuid, derive(Clone, Copy): CommentId);
-ids!(Uuid, derive(Clone, Copy): SessionId);
+ids!(Uuid, derive(Clone, Copy): RunId, DraftId, EvidenceId, ApprovalId, TokenId, CapsuleId);
+ids!(Uuid, derive(Clone, Copy): FeatureId, PlanId, CommentId, SessionId);
 // Counted from 1 within a project.
 ids!(u64, derive(Clone, Copy): IssueId, NoteId, TagId);
 // Chosen by whoever writes the timeline, and unique within a project.

@@ -18,22 +18,22 @@ use crate::{DataDir, Explain, errors::Failure, memory::Opened, views::View};
 
 /// The registry of inline projections.
 pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
+    &gate_projection_checkpoints::CheckpointsProjection,
+    &gate_projection_comments::CommentsProjection,
     &gate_projection_context::ContextProjection,
+    &gate_projection_inbox::InboxProjection,
     &gate_projection_installation::InstallationProjection,
+    &gate_projection_issues::IssuesProjection,
+    &gate_projection_keys::KeysProjection,
     &gate_projection_manifest::ManifestProjection,
+    &gate_projection_mirror::MirrorProjection,
+    &gate_projection_planning::PlanningProjection,
     &gate_projection_projects::ProjectsProjection,
+    &gate_projection_remote::RemoteProjection,
     &gate_projection_review::ReviewProjection,
     &gate_projection_runs::RunsProjection,
-    &gate_projection_issues::IssuesProjection,
-    &gate_projection_planning::PlanningProjection,
-    &gate_projection_inbox::InboxProjection,
-    &gate_projection_mirror::MirrorProjection,
-    &gate_projection_remote::RemoteProjection,
-    &gate_projection_comments::CommentsProjection,
-    &gate_projection_sessions::SessionsProjection,
-    &gate_projection_checkpoints::CheckpointsProjection,
-    &gate_projection_keys::KeysProjection,
     &gate_projection_scans::ScansProjection,
+    &gate_projection_sessions::SessionsProjection,
     &gate_projection_timeline::TimelineProjection,
 ];
 

@@ -122,10 +122,19 @@ impl<'a> State<'a> {
 
     /// The steps that a step waits for, through its own edges and its milestone's.
     pub fn prerequisites(self, step: &Linked) -> Result<Vec<Linked>> {
-        let mut pending = self.edges_into(step);
+        let mut sources = self.edges_into(step);
         if let Some(parent) = &step.node.parent_id {
-            pending.extend(self.edges_into(&self.node(parent)?));
+            sources.extend(self.edges_into(&self.node(parent)?));
         }
+        self.steps_of(sources)
+    }
+
+    /// The steps that a node's own edges make it wait for.
+    pub fn awaited_by(self, linked: &Linked) -> Result<Vec<Linked>> {
+        self.steps_of(self.edges_into(linked))
+    }
+
+    fn steps_of(self, mut pending: Vec<NodeId>) -> Result<Vec<Linked>> {
         let mut seen = std::collections::BTreeSet::new();
         let mut steps = Vec::new();
         while let Some(id) = pending.pop() {

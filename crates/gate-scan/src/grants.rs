@@ -214,7 +214,12 @@ fn expand(path: &str) -> Option<String> {
         "XDG_CONFIG_HOME" => "~/.config",
         "WORKSPACEFOLDER" | "WORKSPACEROOT" | "CLAUDE_PROJECT_DIR" | "PWD" | "CWD" => ".",
         "" if path.starts_with("$(pwd)") => ".",
-        _ => return expand(&format!("{}{rest}", first.default.filter(|it| !it.contains(":-") && !it.contains(":="))?)),
+        _ => {
+            return expand(&format!(
+                "{}{rest}",
+                first.default.filter(|it| !it.contains(":-") && !it.contains(":="))?
+            ));
+        }
     };
     Some(format!("{start}{}", rest.replace("${pathSeparator}", "/").replace("${/}", "/")))
 }

@@ -38,6 +38,7 @@ const fn vendor(prefix: &'static str, kind: SecretKind, shape: Shape) -> Vendor 
 pub const VENDORS: &[Vendor] = &[
     vendor("gate_rev_", GateReviewer, Hex64),
     vendor("gate_agt_", GateAgent, Hex64),
+    vendor("gate_rec_", GateRecovery, Hex64),
     vendor("ghp_", GitHub, Distinct),
     vendor("gho_", GitHub, Distinct),
     vendor("ghu_", GitHub, Distinct),

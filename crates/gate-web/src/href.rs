@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use gate_schema::{DraftId, NodeId, ProjectId, RunId};
+use gate_schema::{DraftId, NodeId, ObjectId, ProjectId, RunId};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -32,4 +32,8 @@ pub fn review(project: ProjectId, step: &NodeId) -> String {
 
 pub fn run(project: ProjectId, run: RunId) -> String {
     format!("/projects/{project}/runs/{run}")
+}
+
+pub fn why(project: ProjectId, commit: ObjectId) -> String {
+    format!("/projects/{project}/provenance?of={commit}")
 }

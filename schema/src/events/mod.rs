@@ -13,12 +13,12 @@ mod keys;
 mod memory;
 mod planning;
 mod project;
-mod remote;
 mod redaction;
+mod remote;
 mod review;
 mod run;
-mod sessions;
 mod scans;
+mod sessions;
 mod timeline;
 
 pub use checkpoints::*;
@@ -31,12 +31,12 @@ pub use keys::*;
 pub use memory::*;
 pub use planning::*;
 pub use project::*;
-pub use remote::*;
 pub use redaction::*;
+pub use remote::*;
 pub use review::*;
 pub use run::*;
-pub use sessions::*;
 pub use scans::*;
+pub use sessions::*;
 pub use timeline::*;
 
 /// Declares the events, and the JSON Schema of each.

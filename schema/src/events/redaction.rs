@@ -23,6 +23,7 @@ const PROSE: &[&str] = &[
     "reason",
     "subject",
     "summary",
+    "tags",
     "title",
 ];
 

@@ -47,6 +47,10 @@ fn stored_enums() -> BTreeMap<&'static str, Vec<String>> {
         SourceType,
         Risk,
         Drift,
+        KeyKind,
+        ContentPart,
+        Media,
+        Severity,
     ]
 }
 

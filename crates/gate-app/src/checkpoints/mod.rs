@@ -23,7 +23,7 @@ pub(crate) use trailer::trailer;
 pub use verify::{ChainFindings, Findings, Witnesses, check};
 
 use crate::{
-    Explain,
+    Caller, Engine, Explain,
     catalogue::{Access, Call, Method, NoInput, Operation, Reply, Scope},
 };
 
@@ -63,6 +63,21 @@ fn sign_all(call: &Call, _: NoInput) -> Result<Reply<SignedHeads>> {
         }
         Ok(SignedHeads { checkpoints })
     })
+}
+
+impl Engine {
+    /// For events that were appended by the log itself, and not through a [`Writer`](crate::Writer).
+    pub(crate) fn sign_heads(&self, caller: &Caller) -> Result<()> {
+        let signer = self.signer()?;
+        self.write(caller, |writer| {
+            for chain in writer.transaction.chains().explain()? {
+                if sign::at_head(writer.transaction, &chain)?.is_none() {
+                    sign::sign_as_gate(writer, &signer, chain.id)?;
+                }
+            }
+            Ok(())
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

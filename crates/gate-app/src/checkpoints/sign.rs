@@ -24,6 +24,7 @@ pub(crate) fn is_weighty(event: &Event) -> bool {
         event,
         Event::GateDecided(_)
             | Event::TokenRevoked(_)
+            | Event::SessionClosed(_)
             | Event::KeyEnrolled(_)
             | Event::KeyRevoked(_)
             | Event::ActionSigned(_)

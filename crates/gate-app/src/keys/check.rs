@@ -17,7 +17,9 @@ pub fn check(log: &Log<Event>, only: Option<ChainId>) -> Result<Vec<Report>> {
         if chain.id == ChainId::INSTALLATION || only.is_some_and(|only| only != chain.id) {
             continue;
         }
-        let (mut checker, mut after) = (Checker::new(chain.uuid), 0);
+        let masked = log.redactions(chain.id).explain()?.into_iter().flat_map(|it| it.payloads);
+        let masked = masked.map(|(sequence, _)| sequence).collect();
+        let (mut checker, mut after) = (Checker::new(chain.uuid).with_masked(masked), 0);
         // The head is the end of a commit, so no signature is parted from its events.
         while after < chain.head_sequence {
             let limit = (chain.head_sequence - after).min(PAGE as u64) as usize;

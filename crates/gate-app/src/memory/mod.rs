@@ -54,6 +54,7 @@ pub struct Memory<'a> {
     pub chain: Uuid,
     pub graph: Graph,
     project_name: String,
+    redaction: u64,
     topology: OnceCell<Arc<Topology>>,
 }
 
@@ -76,6 +77,7 @@ impl Engine {
                 format!("Project {project} has not been indexed."),
             ));
         };
+        let redaction = self.log().last_redaction(project.chain()).explain()?;
         let mut projection = catch_up::graph(self.log(), &catch_up::live_folder(self.log()));
         // Twice, since another process may begin a rebuild between catching up and reading.
         for _ in 0..2 {
@@ -89,6 +91,7 @@ impl Engine {
                     chain,
                     graph,
                     project_name,
+                    redaction,
                     topology: OnceCell::new(),
                 });
             }
@@ -130,7 +133,8 @@ impl Memory<'_> {
         if let Some(topology) = self.topology.get() {
             return Ok(topology);
         }
-        let (kept, revision) = (&self.engine.opened().topologies, *self.graph.revision());
+        let kept = &self.engine.opened().topologies;
+        let revision = (*self.graph.revision(), self.redaction);
         let topology = match kept.find(self.chain, revision) {
             Some(topology) => topology,
             None => kept.keep(self.chain, revision, Topology::read(&self.graph).explain()?),

@@ -268,7 +268,7 @@ impl Memory<'_> {
     /// An index that turns out to be damaged is built again, once.
     fn in_index<T>(&self, read: impl Fn(&SearchIndex) -> Result<T, CatchUpError>) -> Result<T> {
         let (log, indexes) = (self.engine.log(), &self.engine.opened().indexes);
-        let revision = *self.graph.revision();
+        let revision = (*self.graph.revision(), self.redaction);
         if let Some(Ok(answer)) = indexes.find(self.chain, revision).map(|kept| read(&kept)) {
             return Ok(answer);
         }
@@ -277,7 +277,7 @@ impl Memory<'_> {
             let index = projection.open(self.chain)?;
             read(&indexes.keep(self.chain, revision, index))
         };
-        catch_up::follow(log, &mut projection, self.project, revision.sequence)?;
+        catch_up::follow(log, &mut projection, self.project, revision.0.sequence)?;
         let mut answer = read_afresh(&projection);
         if let Err(CatchUpError::Damaged(_)) = answer {
             let go_on = |_| ControlFlow::Continue(());

@@ -13,6 +13,7 @@ pub mod sessions;
 pub mod steps;
 pub mod timeline;
 pub mod tokens;
+pub mod watching;
 pub mod worktrees;
 
 use crate::catalogue::Operation;
@@ -24,6 +25,7 @@ pub(crate) fn all() -> Vec<Operation> {
         timeline::operations,
         steps::operations,
         runs::operations,
+        watching::operations,
         review::operations,
         worktrees::operations,
         tokens::operations,

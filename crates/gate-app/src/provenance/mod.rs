@@ -8,6 +8,7 @@ mod trace;
 mod why;
 
 pub use attest::Attested;
+pub use gate_attest::{Assurance, AttestedCheck, AttestedReview};
 pub use trace::Relation;
 pub use why::{Act, Author, Origin, Plan, Why};
 

@@ -21,7 +21,7 @@ use serde::Serialize;
 pub use self::files::{Fate, FoundFile};
 pub(crate) use self::list::operations;
 use self::survey::Survey;
-use crate::{Caller, Engine, Explain, catch_up};
+use crate::{Caller, Engine, Explain, catch_up, mirror};
 
 /// Others may store it again while it is being erased, and each round takes what the last missed.
 const MAX_ROUNDS: usize = 5;
@@ -121,12 +121,18 @@ impl Engine {
             }
             log.redact(&self.stamp(caller), &survey.masks, |_| ControlFlow::Continue(()))
                 .explain()?;
+            self.sign_heads(caller)?;
             erased.append(&mut survey.places);
             survey = Survey::of(log, secret)?;
         }
         // Whatever is written from the read models, and so may hold the secret, is written again here.
         catch_up::forget_erased(log)?;
-        let files = files::erase(self.data(), secret);
+        let unwritten = self.redraw_mirrors()?;
+        let mut files = files::erase(self.data(), secret);
+        for (project, _) in unwritten {
+            let path = self.repository(project)?.root().join(mirror::FOLDER).display().to_string();
+            files.push(FoundFile { path, fate: Fate::Unknown });
+        }
         match log.scrub() {
             Err(LogError::Busy) => Err(unfinished(
                 "The secret is masked, but another process keeps the database's old pages in use.",

@@ -40,7 +40,10 @@ fn without_code_ids(value: Value) -> Value {
 pub(super) fn in_blob(event: &Event, hash: BlobHash, after: &[u8]) -> Option<String> {
     let is_readable = match event {
         Event::RunOutput(_) => gate_log_core::decode::<Vec<TranscriptEntry>>(after).is_ok(),
-        Event::ContextCompiled(_) => serde_json::from_slice::<Value>(after).is_ok(),
+        Event::ContextCompiled(_)
+        | Event::PlanProposed(_)
+        | Event::ExpansionProposed(_)
+        | Event::ScanRecorded(_) => serde_json::from_slice::<Value>(after).is_ok(),
         Event::FilesRecorded(it) if it.files.iter().any(|file| file.facts == Some(hash)) => {
             FileFacts::decode(after).is_ok()
         }

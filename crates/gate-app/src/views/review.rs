@@ -59,6 +59,8 @@ pub struct ApprovalView {
     pub actor_id: String,
     /// How the reviewer was proved.
     pub proof: String,
+    /// The key that signed it, if one did.
+    pub signed_by: Option<gate_schema::events::Fingerprint>,
     pub note: String,
     /// `unavailable` for a rejection of a step that had no run.
     pub head_sha: String,
@@ -118,6 +120,7 @@ impl View<'_> {
             decision: decided.decision,
             actor_id: decided.actor_id,
             proof: entry.proof,
+            signed_by: decided.signature.map(|it| it.key),
             note: decided.note,
             head_sha: decided
                 .head_sha

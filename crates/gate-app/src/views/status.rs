@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gate_domain::{gates, schedule};
 use gate_projection_runs::StepSpent;
 use gate_projection_timeline::Linked;
-use gate_schema::{DraftId, NodeKind, Result, Usage};
+use gate_schema::{DraftId, NodeId, NodeKind, Result, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -50,18 +50,35 @@ pub struct ProviderUsage {
     pub millis: u64,
 }
 
+/// The keys of steps that are not yet approved, in the timeline's order.
+type Awaited = BTreeMap<(i64, NodeId), String>;
+
 impl View<'_> {
     pub fn status(self) -> Result<StatusView> {
         let spent = self.state.runs().spent_by_step()?;
-        let nodes = self.state.timeline().nodes()?.into_iter();
-        let milestones = nodes.filter(|linked| linked.node.kind == NodeKind::Milestone);
-        let steps =
-            schedule::steps(self.state)?.into_iter().map(|step| self.step_status(step, &spent));
+        let mut milestones = self.state.timeline().nodes()?;
+        milestones.retain(|linked| linked.node.kind == NodeKind::Milestone);
+        // Worked out once for all of a milestone's steps.
+        let mut inherited = BTreeMap::new();
+        for milestone in &milestones {
+            inherited.insert(Some(milestone.node.id.clone()), self.awaited(milestone)?);
+        }
+        let steps = schedule::steps(self.state)?.into_iter().map(|step| {
+            let mut awaited = self.awaited(&step)?;
+            awaited.extend(inherited.get(&step.node.parent_id).cloned().unwrap_or_default());
+            // They are in order of step.
+            let own = &spent[spent.partition_point(|each| each.node_id < step.node.id)..];
+            let own = &own[..own.partition_point(|each| each.node_id == step.node.id)];
+            self.step_status(step, awaited, own)
+        });
         let draft =
             self.state.timeline().latest_draft()?.filter(|draft| draft.accepted_at.is_none());
         Ok(StatusView {
             project: self.project_view()?,
-            milestones: milestones.map(|linked| self.node(linked)).collect::<Result<_>>()?,
+            milestones: milestones
+                .into_iter()
+                .map(|linked| self.node(linked))
+                .collect::<Result<_>>()?,
             steps: steps.collect::<Result<_>>()?,
             proposed_draft: draft.map(|draft| draft.proposed.draft_id),
             usage: self.state.runs().spent()?.usage,
@@ -69,22 +86,32 @@ impl View<'_> {
         })
     }
 
-    fn step_status(self, step: Linked, spent: &[StepSpent]) -> Result<StepStatus> {
-        let state = self.state;
-        let mut waiting_for = Vec::new();
-        for Linked { node, .. } in state.prerequisites(&step)? {
-            waiting_for.extend((!state.step_status(&node.id)?.is_done()).then_some(node.key));
+    fn awaited(self, linked: &Linked) -> Result<Awaited> {
+        let mut awaited = Awaited::new();
+        for Linked { node, .. } in self.state.awaited_by(linked)? {
+            let is_open = !self.state.step_status(&node.id)?.is_done();
+            awaited.extend(is_open.then_some(((node.ordinal, node.id), node.key)));
         }
+        Ok(awaited)
+    }
+
+    fn step_status(
+        self,
+        step: Linked,
+        awaited: Awaited,
+        spent: &[StepSpent],
+    ) -> Result<StepStatus> {
+        let state = self.state;
         let failed = gates::shown_run(state, &step)?.map(|run| gates::failed_checks(state, &run));
         let failed = failed.transpose()?.unwrap_or_default().into_iter();
         let gates = state.timeline().gates_of(&step)?.into_iter().map(|gate| self.gate(gate));
         let runs = state.runs().current(&step.node.id)?.into_iter();
         Ok(StepStatus {
-            waiting_for,
+            waiting_for: awaited.into_values().collect(),
             gates: gates.collect::<Result<_>>()?,
             runs: runs.map(|run| self.run(run, Shown::Nothing)).collect::<Result<_>>()?,
             failed_checks: failed.map(|(gate, _)| gate.check_name().to_owned()).collect(),
-            providers: by_provider(spent.iter().filter(|each| each.node_id == step.node.id)),
+            providers: by_provider(spent.iter()),
             step: self.node(step)?,
         })
     }

@@ -227,10 +227,13 @@ impl Inspector {
         if let Some(password) = url.password.filter(|it| !it.is_empty() && *it != "x-oauth-basic") {
             self.credential(Slot::Secret(SecretKind::UrlPassword), password, place);
         }
-        let is_hook = url.path.contains("/webhooks/") || url.host().is_some_and(|it| it.starts_with("hooks."));
+        let is_hook = url.path.contains("/webhooks/")
+            || url.host().is_some_and(|it| it.starts_with("hooks."));
         let mut before = "";
         for segment in reference::split(url.path, &['/']) {
-            let is_announced = before == "s" || name::slot(before).is_some() || (is_hook && url.path.ends_with(segment));
+            let is_announced = before == "s"
+                || name::slot(before).is_some()
+                || (is_hook && url.path.ends_with(segment));
             let is_secret =
                 value::looks_random(segment) || (is_announced && value::looks_secret(segment));
             if is_secret && url.is_web() && assignment(segment).is_none_or(|it| it.1.len() < 2) {
@@ -275,8 +278,10 @@ impl Inspector {
                 _ if name == "code" && value::looks_secret(value) => {
                     self.leak(SecretKind::ApiKey, value, &place)
                 }
-                Some(slot) if decoded.is_some_and(value::is_placeholder) => self.add(slot.kind(), &place, State::Placeholder),
-Some(slot) => self.credential(slot, value, &place),
+                Some(slot) if decoded.is_some_and(value::is_placeholder) => {
+                    self.add(slot.kind(), &place, State::Placeholder)
+                }
+                Some(slot) => self.credential(slot, value, &place),
 
                 None => self.text(decoded.unwrap_or(value), &place),
             }

@@ -92,7 +92,9 @@ pub fn is_setting(value: &str, kind: SecretKind) -> bool {
         _ => 11,
     };
     is_one_of(value, &["true", "false", "yes", "no", "on", "off", "none", "null"])
-        || (value.len() <= most_digits && value.contains(|c: char| c.is_ascii_digit()) && value.chars().all(|c| c.is_ascii_digit() || ".-".contains(c)))
+        || (value.len() <= most_digits
+            && value.contains(|c: char| c.is_ascii_digit())
+            && value.chars().all(|c| c.is_ascii_digit() || ".-".contains(c)))
 }
 
 /// Base64 can start with a slash too, but then its first part reads as random.

@@ -18,6 +18,7 @@ fn a_token_is_found_by_its_shape_wherever_it_stands() {
         (Google, format!("AIza{}", noise(35))),
         (Npm, format!("npm_{}", noise(36))),
         (GateReviewer, format!("gate_rev_{}", "0f".repeat(32))),
+        (GateRecovery, format!("gate_rec_{}", "0f".repeat(32))),
         (GateAgent, format!("gate_agt_{}", "0f".repeat(32))),
         (Jwt, format!("eyJ{}.eyJ{}.{}", noise(17), noise(30), noise(43))),
         (PrivateKey, private_key()),

@@ -28,6 +28,8 @@ pub struct Checker {
     last_statement: Option<Hash>,
     used: BTreeSet<Hash>,
     open: Option<Batch>,
+    /// The sequences of the events whose payloads a redaction has masked.
+    masked: BTreeSet<u64>,
 }
 
 /// The events under one signature.
@@ -52,7 +54,20 @@ impl Batch {
 impl Checker {
     pub fn new(chain: Uuid) -> Self {
         let report = Report { chain, ..Report::default() };
-        Self { report, standing: None, last_statement: None, used: BTreeSet::new(), open: None }
+        Self {
+            report,
+            standing: None,
+            last_statement: None,
+            used: BTreeSet::new(),
+            open: None,
+            masked: BTreeSet::new(),
+        }
+    }
+
+    /// The words of these events can no longer be compared with what was signed. All else still is.
+    #[must_use]
+    pub fn with_masked(self, masked: BTreeSet<u64>) -> Self {
+        Self { masked, ..self }
     }
 
     pub fn see(&mut self, sequence: u64, event: &Event) {
@@ -109,7 +124,11 @@ impl Checker {
     fn close(&mut self) {
         let Some(batch) = self.open.take() else { return };
         let hash = Hash::of(batch.signature.statement.as_bytes());
-        let verdict = self.judge(&batch, hash).map_err(|(flaw, why)| {
+        let first = batch.sequence + u64::from(batch.event_count.is_some());
+        let is_masked =
+            self.masked.range(first..first + batch.events.len() as u64).next().is_some();
+        self.report.masked.extend(is_masked.then_some(batch.sequence));
+        let verdict = self.judge(&batch, hash, is_masked).map_err(|(flaw, why)| {
             let standing = self.standing.as_ref();
             let what = batch.events.iter().find_map(|event| standing?.guarded(event));
             (flaw, format!("{}, but {why}", what.as_deref().unwrap_or("a change was signed")))
@@ -118,7 +137,6 @@ impl Checker {
         self.report.verified += u64::from(is_sound);
         self.used.insert(hash);
         self.last_statement = Some(hash);
-        let first = batch.sequence + u64::from(batch.event_count.is_some());
         for (sequence, event) in (first..).zip(&batch.events) {
             match statement::covers(event) {
                 true => self.apply(sequence, event, is_sound),
@@ -127,7 +145,12 @@ impl Checker {
         }
     }
 
-    fn judge(&self, Batch { signature, events, .. }: &Batch, hash: Hash) -> Verdict {
+    fn judge(
+        &self,
+        Batch { signature, events, .. }: &Batch,
+        hash: Hash,
+        is_masked: bool,
+    ) -> Verdict {
         let signer = &signature.key;
         let untrusted =
             |why: &str| (Flaw::Untrusted, format!("its signature's key {signer} {why}"));
@@ -140,7 +163,11 @@ impl Checker {
         if key.kind == KeyKind::Recovery && !is_recovery(key, events) {
             return Err(untrusted("is a recovery key, which may only replace keys"));
         }
-        self.holds(key, signature, |before| before.consent(events)).map_err(|found| match found {
+        let due = |before: Before| match before.consent(events) {
+            due if is_masked => report::with_details_of(&signature.statement, &due),
+            due => due,
+        };
+        self.holds(key, signature, due).map_err(|found| match found {
             (Flaw::Misplaced, _) if self.used.contains(&hash) => {
                 (Flaw::Reused, "its signature was used before".to_owned())
             }

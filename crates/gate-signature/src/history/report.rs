@@ -44,6 +44,8 @@ pub struct Report {
     pub verified: u64,
     /// Decisions with no signature, whether or not one was required.
     pub unsigned_decisions: u64,
+    /// The sequences of the signatures whose notes or other words were since redacted.
+    pub masked: Vec<u64>,
     /// The first 1,000.
     pub findings: Vec<Finding>,
 }
@@ -57,6 +59,15 @@ pub struct KeySpan {
     pub revoked_sequence: Option<u64>,
     /// False if its enrolment has a finding.
     pub trusted: bool,
+}
+
+/// `due`, with the hashes of words that `signed` has in place of its own.
+pub(super) fn with_details_of(signed: &str, due: &str) -> String {
+    let is_details = |line: &&str| line.starts_with("details:");
+    let mut details = signed.split_inclusive('\n').filter(is_details);
+    due.split_inclusive('\n')
+        .map(|line| if is_details(&line) { details.next().unwrap_or(line) } else { line })
+        .collect()
 }
 
 /// How a signed statement differs from the one that the events call for.

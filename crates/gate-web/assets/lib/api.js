@@ -20,11 +20,23 @@ export class ApiError extends Error {
 
 /**
  * Calls an operation of the catalogue, and gives its `data`. `projectId` is the page's unless given.
+ * A change that needs a signature asks for the reviewer's passkey, and is sent again.
  * @param {string} operation
  * @param {Record<string, any>} input
  * @returns {Promise<any>} Rejects with an ApiError.
  */
 export async function call(operation, input = {}) {
+  try {
+    return await callOnce(operation, input);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.code === 'SIGNATURE_REQUIRED')) throw error;
+    const { sign } = await import('./passkey.js');
+    return callOnce(operation, { ...input, signature: await sign(error.details) });
+  }
+}
+
+/** @param {string} operation @param {Record<string, any>} input */
+async function callOnce(operation, input) {
   routes ??= await (await reach('/assets/operations.json', {})).json();
   const route = routes?.[operation];
   if (!route) throw new Error(`There is no operation ${operation}.`);
@@ -45,7 +57,7 @@ export async function call(operation, input = {}) {
       'Idempotency-Key': newId(),
       'Gate-Session-Key': localStorage.getItem(KEY) ?? '',
     },
-    body: JSON.stringify(route.bodyField ? fields[route.bodyField] : fields),
+    body: JSON.stringify(route.bodyField ? { ...fields[route.bodyField], signature: fields.signature } : fields),
   });
 }
 

@@ -164,6 +164,11 @@ fn print_signatures(report: &Report) {
         vec![(&key.fingerprint.text).into(), key.kind.as_str().into(), (&key.name).into(), state]
     });
     out::print(&out::table("  ", keys));
+    for sequence in &report.masked {
+        say![dim(format!(
+            "  sequence {sequence}: its words were redacted, so only the rest is as signed"
+        ))];
+    }
     for Finding { sequence, flaw, message } in &report.findings {
         say![red(format!("sequence {sequence}, {flaw} signature")).bold(), ": ", message];
     }

@@ -182,6 +182,7 @@ impl<'a> Source<'a> {
             let blobs = count(found.blobs, "blob");
             say![green("Verified "), path, format!(": {events} in {chains}, and {blobs}.")];
             found.checkpoints.chains.iter().for_each(print_chain);
+            found.redactions.iter().for_each(|it| say!["  Redaction at ", it.to_string()]);
             return found.checkpoints.unchecked.iter().for_each(|what| say![report::warning(what)]);
         }
         say![red("Verification failed").bold(), " for ", path, ":"];
@@ -248,6 +249,7 @@ impl Verify {
                 "chains": chains,
                 "events": events,
                 "blobs": blobs,
+                "redactions": Vec::from_iter(found.redactions.iter().map(ToString::to_string)),
                 "faults": faults(&found),
                 "checkpoints": found.checkpoints.chains,
                 "unchecked": found.checkpoints.unchecked,

@@ -1,14 +1,14 @@
 //! Events in plain words.
 
-mod issues;
-mod planning;
-mod remote;
-mod comments;
-mod sessions;
 mod checkpoints;
+mod comments;
+mod issues;
 mod keys;
+mod planning;
 mod redaction;
+mod remote;
 mod scans;
+mod sessions;
 mod steps;
 
 use gate_domain::State;

@@ -26,6 +26,10 @@ use crate::{
 pub(super) fn items(view: View, repository: Option<&Repository>) -> Result<Vec<Item>> {
     let (state, project, mut items) = (view.state, view.state.project()?, failures(view)?);
     let proposes = project.policy.settings.agent_edits == AgentEdits::Propose;
+    // Only work that the base lacks can conflict.
+    let is_apart =
+        project.policy.settings.run_ahead || !state.timeline().approved_work()?.is_empty();
+    let repository = repository.filter(|_| is_apart);
     for step in schedule::steps(state)? {
         let (node, progress) = (&step.node, state.timeline().progress(&step.node.id)?);
         match progress.status {
@@ -147,6 +151,14 @@ fn conflict(
     static ANSWERS: Mutex<BTreeMap<Question, Option<String>>> = Mutex::new(BTreeMap::new());
     let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
 
+    // Most steps of a long plan are ruled out by the first edge that they have.
+    let is_unstarted =
+        |id| state.step(id).is_ok() && state.runs().has_run(id).is_ok_and(|has| !has);
+    if step.prerequisites.iter().any(is_unstarted)
+        && state.step_status(&step.node.id).ok()? != NodeStatus::Ready
+    {
+        return None;
+    }
     let start = Start {
         step: step.node.id.clone(),
         attempts: vec![ProviderChoice::default()],

@@ -1,15 +1,15 @@
 //! Generated commands. Each mostly aims at something that can take it, so that games go deep.
 
-mod issues;
 mod checkpoints;
-mod keys;
 mod comments;
+mod issues;
+mod keys;
 mod memory;
 mod planning;
-mod remote;
-mod sessions;
 mod redaction;
+mod remote;
 mod scans;
+mod sessions;
 
 use gate_domain::run::{Outcome, request_cancel};
 use gate_projection_runs::Run;

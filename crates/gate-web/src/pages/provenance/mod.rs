@@ -1,10 +1,13 @@
-//! The provenance page.
+//! Why a commit is there, and the keys that sign decisions.
+
+mod keys;
+mod why;
 
 use gate_schema::Result;
 use maud::html;
 
 use crate::{
-    Page, Place, Reply, Route, Section, Visit,
+    Page, Place, Reply, Route, Section, Visit, href,
     ui::{self, Icon},
 };
 
@@ -18,7 +21,16 @@ pub const SECTION: Section = Section {
     routes: &[Route { path: "/projects/{projectId}/provenance", render: show }],
 };
 
-fn show(_visit: &Visit) -> Result<Reply> {
-    let body = ui::empty(SECTION.icon, SECTION.label, "This page is not built yet.", html! {});
+fn show(visit: &Visit) -> Result<Reply> {
+    let (here, is_keys) =
+        (href::section(visit.project_id()?, SECTION.name), visit.query("tab") == Some("keys"));
+    let tabs =
+        [("Why", here.clone(), !is_keys), ("Signing keys", format!("{here}?tab=keys"), is_keys)];
+    let body = html! {
+        div.provenance.narrow.stack.loose {
+            div.row { (ui::tabs(SECTION.label, tabs)) }
+            @if is_keys { div #keys .stack.loose { (keys::render(visit)?) } } @else { div #why .stack.loose { (why::render(visit)?) } }
+        }
+    };
     Ok(Page::new(SECTION.label, body).into())
 }

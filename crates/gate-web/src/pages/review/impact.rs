@@ -1,6 +1,7 @@
 //! What depends on the changed files. It comes after the page, since Memory may have to catch up.
 
-use gate_app::memory::impact::{Affected, Impact, Risk};
+use gate_app::memory::impact::{Affected, Impact};
+use gate_schema::events::Risk;
 use gate_schema::{Result, RunId};
 use maud::{Markup, html};
 use serde_json::json;

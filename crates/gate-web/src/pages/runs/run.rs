@@ -1,7 +1,7 @@
 //! One run: what it did, what it used, and how to go on from it.
 
 use gate_app::{
-    ops::sessions::watching::TranscriptTail,
+    ops::watching::TranscriptTail,
     views::{RunView, StatusView, StepStatus},
 };
 use gate_schema::{Error, NodeId, NodeStatus, Result, RunId, RunStatus};

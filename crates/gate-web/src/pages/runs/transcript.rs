@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gate_app::ops::sessions::watching::TranscriptPiece;
+use gate_app::ops::watching::TranscriptPiece;
 use gate_schema::{EntryKind, Stream, TranscriptEntry};
 use maud::{Markup, html};
 use serde_json::{Map, Value};

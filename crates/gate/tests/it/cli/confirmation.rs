@@ -182,3 +182,13 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
     };
     assert_eq!([is_coloured(""), is_coloured("1")], [true, false]);
 }
+
+#[test]
+fn a_secret_to_erase_is_typed_unseen() {
+    let world = in_review();
+    let asking = || Terminal::run(world.command(&["redact"])).sees("not shown");
+    asking().types("Wrote\x03").ends().refused("HUMAN_REVIEW_REQUIRED");
+    let confirming = asking().types("Wrote done.txt\n").sees("Erase it for good?");
+    let erased = confirming.types("y\n").ends().ok().says("agent.run.output");
+    assert!(!erased.stdout.contains("Wrote done.txt"), "{erased:?}");
+}

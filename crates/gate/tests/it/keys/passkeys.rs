@@ -154,3 +154,18 @@ fn a_recovery_key_replaces_a_lost_key_once_and_is_stored_nowhere() {
         assert!(!stored.contains(&secret.as_str().unwrap()["gate_rec_".len()..]));
     }
 }
+
+#[test]
+fn a_signed_decision_still_holds_once_a_secret_is_erased_from_its_note() {
+    let desk = Desk::strict(in_review());
+    let mut verdict = approve("A");
+    verdict["note"] = "It logs in with tangerine-sky-42".into();
+    desk.signed("step_decide", verdict).unwrap();
+    crate::redaction::redact(&desk.world, "tangerine-sky-42", &[]).ok();
+    desk.world
+        .anonymous(&["verify"])
+        .ok()
+        .says("Redaction at")
+        .says("0 events after the last checkpoint");
+    desk.world.anonymous(&["replay"]).ok().says("its words were redacted");
+}

@@ -177,6 +177,8 @@ fn a_running_server_serves_the_masked_content_and_goes_on_writing() {
     paths.iter().for_each(|path| assert!(get(path).contains(SECRET), "{path}"));
     redact(&world, SECRET, &[]).ok();
     paths.iter().for_each(|path| assert!(!get(path).contains(SECRET), "{path}: {}", get(path)));
+    let stemmed = get("/projects/1/memory/search?q=orchard");
+    assert!(!stemmed.contains("keys.py"), "{stemmed}");
     let made = server.request(Some(TOKEN), "POST", "/tokens", json!({ "role": "agent" }));
     assert_eq!(made.0, 201, "{made:?}");
     let left = files_holding(&world, SECRET.as_bytes());

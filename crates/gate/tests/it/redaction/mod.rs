@@ -16,7 +16,7 @@ use crate::support::{Ran, TOKEN, World};
 const SECRET: &str = "PlumOrchardsQuivering7741";
 
 /// Gives the secret on standard input, as the reviewer.
-fn redact(world: &World, secret: &str, options: &[&str]) -> Ran {
+pub fn redact(world: &World, secret: &str, options: &[&str]) -> Ran {
     let file = world.repo.beside("secret");
     fs::write(&file, format!("{secret}\n")).unwrap();
     let mut command = world.command(&[&["redact"], options].concat());

@@ -1,7 +1,5 @@
 //! Logging a browser in and out.
 
-pub mod watching;
-
 use gate_domain::sessions;
 use gate_projection_sessions::Secrets;
 use gate_schema::{Result, Role, SessionId, Timestamp};
@@ -30,7 +28,7 @@ pub(crate) fn operations() -> Vec<Operation> {
         ),
     ];
     let own = operations.into_iter().map(|operation| operation.scope(Scope::Installation));
-    own.chain(watching::operations()).collect()
+    own.collect()
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
