@@ -10,7 +10,7 @@ use gate_signature::software::Passkey;
 use serde_json::{Value, json};
 
 use super::{finish, planned, public_key, run};
-use crate::support::{World, path_text};
+use crate::support::path_text;
 
 #[test]
 fn a_signed_approval_is_told_attested_and_checked_against_the_reviewers_key() {
