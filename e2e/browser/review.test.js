@@ -238,6 +238,8 @@ test('competing attempts stand side by side, and the one on screen is approved',
   await gate.press(`Approve ${two.headSha.slice(0, 10)}`);
   await gate.sees('Gate never merges');
   assert.equal((await approvals())[0].runId, two.id);
+  await page.getByRole('link', { name: 'Review attempt 1' }).click();
+  await gate.sees('Another attempt was approved');
 });
 
 test('a large change comes a page at a time, and says what it folded', async () => {

@@ -20,7 +20,8 @@ def comments(installation: Installation) -> Project:
     drafts = f"/runs/{project.reach('greet', 'review')['id']}/comments"
 
     def draft(line: int, body: str, **more: str) -> str:
-        return str(installation.request("POST", drafts, path="greeting.txt", line=line, body=body, **more)["id"])
+        drafted = installation.request("POST", f"{drafts}?path=greeting.txt", line=line, body=body, **more)
+        return str(drafted["id"])
 
     draft(1, "It has two Ls.", commentId=draft(1, "Spelling."))
     installation.request("POST", f"{drafts}/{draft(2, 'Which world?')}/discard")

@@ -121,6 +121,8 @@ export function loadNext() {
   });
   due.sort((one, other) => one.distance - other.distance);
   due.slice(0, AT_ONCE - loading).forEach(({ file }) => load(file));
+  // The impact of a large change is slow to find, so the first diff goes before it.
+  if (!loading || document.querySelector('.file-body[data-ui-loaded]')) all('[data-impact]:not([data-ui-asked])').forEach(loadImpact);
 }
 
 function arrange() {
@@ -152,7 +154,6 @@ async function loadImpact(place) {
 onRender(() => {
   // What failed while the server was away is tried again.
   for (const failed of all('.file-body > [role=alert]')) stateOf(fileOf(failed)).asked = '';
-  all('[data-impact]:not([data-ui-asked])').forEach(loadImpact);
   arrange();
 });
 narrow.addEventListener('change', arrange);
