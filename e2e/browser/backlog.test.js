@@ -27,7 +27,7 @@ test('an issue is added, dragged to another column, and closed from its page', a
   await gate.visit(shop.page('issues'));
   await gate.sees('No issues yet');
   await page.keyboard.press('c');
-  await page.getByLabel('Title').fill(`Totals are off by a cent ${MARKUP}`);
+  await page.getByLabel('Title', { exact: true }).fill(`Totals are off by a cent ${MARKUP}`);
   await page.getByLabel('Description').fill(`The cart rounds **each line**.\n\n${MARKUP}`);
   await page.locator('#new-issue select').selectOption('bug');
   await gate.press('Add the issue');
@@ -77,7 +77,7 @@ test('a feature is planned with visible progress, and the plan says what it woul
   const { page } = gate;
   await gate.visit(shop.page('features'));
   await gate.press('Add a feature');
-  await page.getByLabel('Title').fill('Gift cards');
+  await page.getByLabel('Title', { exact: true }).fill('Gift cards');
   await page.getByLabel('Intent').fill('Take a gift card off the cart total at checkout.');
   await gate.press('Add the feature');
   await page.getByLabel('Model').fill('large');

@@ -25,6 +25,8 @@ after(() => github.close());
 let shop;
 const gate = Workstation.forTests(async () => {
   await once(github.listen(0, '127.0.0.1'), 'listening');
+  // The server reads these when it starts. The browser must have no request under way then.
+  await gate.expecting(/ERR_/, () => gate.page.goto('about:blank'));
   await gate.stop();
   Object.assign(gate.env, { GATE_GITHUB_TOKEN: 'a-token', GATE_GITHUB_API_URL: `http://127.0.0.1:${github.address().port}` });
   await gate.start();
@@ -42,6 +44,7 @@ test('a sync shows the commits, and where the checkout differs from them', async
   await gate.press('Sync commits');
   await gate.sees(`Test the checkout ${MARKUP}`);
   await gate.sees(`${MARKUP}.txt`);
+  await gate.sees('Model discount codes');
   await gate.audit('git');
   fs.rmSync(`${shop.path}/${MARKUP}.txt`);
 });
@@ -62,9 +65,11 @@ test('GitHub is synced, and one of its issues becomes a local one', async () => 
   await gate.sees('Bug', '#facts');
 });
 
-test('Memory is indexed and searched, and its graph is clicked through', async () => {
+test('Memory is refreshed and searched, and its graph is clicked through', async () => {
   await gate.visit(shop.page('memory'));
-  await gate.press('Index the repository');
+  await gate.sees('HEAD has moved');
+  await gate.press('Refresh');
+  await gate.page.getByText('HEAD has moved').waitFor({ state: 'detached' });
   await gate.page.getByLabel('Search the code').fill('cart total');
   await gate.sees('cart.js', '#results');
   await gate.audit('memory-search');

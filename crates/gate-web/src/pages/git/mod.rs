@@ -8,7 +8,7 @@ use gate_app::{
         git::{Branches, GitOverview},
         views::{CommitView, RemoteStatus},
     },
-    views::ProjectView,
+    views::{self, ProjectView, RunView},
 };
 use gate_schema::{ProjectId, Result};
 use maud::{Markup, html};
@@ -43,6 +43,7 @@ fn show(visit: &Visit) -> Result<Reply> {
     let git = visit.call::<Dashboard>("project_dashboard", json!({ "limit": 1 }))?.git;
     let remote: RemoteStatus = visit.call("remote_status", json!({}))?;
     let branches = visit.call::<Branches>("git_branches", json!({}));
+    let runs: views::Page<RunView> = visit.call("run_list", json!({}))?;
     let commits = git.git_events.iter().map(|commit| commit_row(visit, commit));
     let body = html! {
         div.stack {
@@ -61,7 +62,7 @@ fn show(visit: &Visit) -> Result<Reply> {
                     rows(commits, "None is recorded yet. Sync to read the newest 100 of the base branch.")))
                 div.stack {
                     (changed_files(&git))
-                    @if let Ok(branches) = &branches { (branch_list(project, &git, &branches.items)) }
+                    @if let Ok(branches) = &branches { (branch_list(project, &git, &branches.items, &runs.items)) }
                 }
             }
         }
@@ -118,7 +119,13 @@ fn changed_files(git: &GitOverview) -> Markup {
     ui::card("Changed files", count, body)
 }
 
-fn branch_list(project: &ProjectView, git: &GitOverview, names: &[String]) -> Markup {
+/// A branch of one of the newest `runs` is named by its step.
+fn branch_list(
+    project: &ProjectView,
+    git: &GitOverview,
+    names: &[String],
+    runs: &[RunView],
+) -> Markup {
     let current = git.git_status.as_ref().and_then(|status| status.branch.as_ref());
     let mut names: Vec<_> = names.iter().collect();
     names.sort_by_key(|name| {
@@ -129,6 +136,17 @@ fn branch_list(project: &ProjectView, git: &GitOverview, names: &[String]) -> Ma
         )
     });
     let listed = names.iter().take(LISTED).map(|&name| {
+        if let Some(run) = runs.iter().find(|run| run.branch == *name && Some(name) != current) {
+            return html! {
+                div.item {
+                    (ui::status_icon(run.status))
+                    a.row.grow href=(href::run(run.project_id, run.id)) title=(name) data-row {
+                        span.key { (run.node_key) } span.truncate { (run.node_title) }
+                    }
+                    (ui::copy_button(name, "the branch's name"))
+                }
+            };
+        }
         html! {
             div.item {
                 span.muted { (Icon::Branch) } code.grow.truncate title=(name) { (name) }

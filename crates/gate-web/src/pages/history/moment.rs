@@ -63,7 +63,7 @@ fn control(visit: &Visit, moment: &Moment, last: u64) -> Markup {
             div.row {
                 (go(moment.previous, "Earlier", "[", Icon("M9.5 4.5 6 8l3.5 3.5")))
                 (go(moment.next, "Later", "]", Icon::ChevronRight))
-                input #scrubber .grow type="range" min="1" max=(last.max(event.sequence)) value=(event.sequence) aria-label="Event";
+                input #scrubber type="range" min="1" max=(last.max(event.sequence)) value=(event.sequence) aria-label="Event";
                 span.count.nowrap { output for="scrubber" { (event.sequence) } " of " (last.max(event.sequence)) }
             }
             div.verdict {
@@ -74,6 +74,7 @@ fn control(visit: &Visit, moment: &Moment, last: u64) -> Markup {
                         (ui::ago(event.time, visit.now)) " · " (event.r#type)
                         @if let Some(run) = event.run_id {
                             " · " a href=(href::run(moment.timeline.project_id, run)) { "Its run" }
+                            " · " a href={ (href::section(moment.timeline.project_id, SECTION.name)) "?run=" (run) } { "All events of the run" }
                         }
                     }
                 }

@@ -96,7 +96,7 @@ fn diff(attempt: &PastAttempt) -> Markup {
                 summary { (Icon::ChevronRight) "The diff" }
                 pre.output.patch {
                     @for line in attempt.patch.split_inclusive('\n') {
-                        @if line.starts_with("diff ") { b { (line) } }
+                        @if ["diff ", "--- a/", "+++ b/", "--- /dev", "+++ /dev"].iter().any(|start| line.starts_with(start)) { b { (line) } }
                         @else if line.starts_with('+') { ins { (line) } }
                         @else if line.starts_with('-') { del { (line) } }
                         @else { (line) }

@@ -119,7 +119,9 @@ fn progress(project: ProjectId, dashboard: &Dashboard) -> Markup {
             }
             div.row.wrap.legend {
                 @for &(status, _, count) in &present {
-                    a.row href={ (timeline) "?view=list&status=" (status) } {
+                    // The timeline shows some planned steps as ready, so its filter would hide them.
+                    @let only = if status == NodeStatus::Planned { "" } else { status.as_str() };
+                    a.row href={ (timeline) "?view=list&status=" (only) } {
                         span.row aria-hidden="true" { (ui::status_icon(status)) }
                         (ui::number(count as u64)) " " (Status::from(status).label.to_lowercase())
                     }
