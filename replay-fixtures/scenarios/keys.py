@@ -65,7 +65,7 @@ def demand(project: Project, method: str, path: str, body: Json) -> Json:
 
 def keys(installation: Installation) -> Project:
     """Every kind of statement, so that no later Gate words one differently."""
-    project = Project.connect(installation, "shop", "echo Hello > greeting.txt", checks=CHECKS)
+    project = Project.connect(installation, "signed", "echo Hello > greeting.txt", checks=CHECKS)
     project.reads.append("key_list")
     plan = graph({"A": "Greet", "B": "Greet again"}, [("A", "B")], ["A", "B"])
     project.request("PUT", "/timeline", **plan)

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 use gate_index::FileClass;
 use gate_projection_memory::{Dependent, Edge, Node, NodeKey, NodeType};
-use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text, events::Risk};
+pub use gate_schema::events::Risk;
+use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
