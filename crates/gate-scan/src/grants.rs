@@ -234,7 +234,7 @@ fn resolve(path: &str, home: Option<&str>) -> String {
     for name in path.split('/').filter(|it| !matches!(*it, "" | "." | "*" | "**")) {
         match (name, names.last()) {
             ("..", Some(&"." | &"..")) => names[0] = "..",
-            ("..", _) => drop(names.pop()),
+            ("..", _) => _ = names.pop(),
             _ => names.push(name),
         }
     }

@@ -144,13 +144,13 @@ impl<'a> Launch<'a> {
             match name {
                 _ if shell::is_shell(name) && script.is_some() => rest.0 = &rest.0[script? + 1..],
                 "env" | "cross-env" | "exec" | "nohup" | "sudo" | "wsl" | "call" => {
-                    drop(rest.flags(&[], &["-u", "-d"]))
+                    rest.flags(&[], &["-u", "-d"]);
                 }
                 "op" | "doppler" | "infisical" | "dotenv" | "dotenvx" | "aws-vault" | "mise" => {
                     let end = rest.0.iter().position(|word| word.text == "--");
                     match end {
                         Some(end) => rest.0 = &rest.0[end + 1..],
-                        None if rest.take(&["run"]) => drop(rest.flags(&[], &[])),
+                        None if rest.take(&["run"]) => _ = rest.flags(&[], &[]),
                         None => return Some(Target::program(&word.text, word.line)),
                     }
                 }
