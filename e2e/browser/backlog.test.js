@@ -113,7 +113,7 @@ test('the inbox gathers every project, and each item has its action', async () =
   await gate.audit('inbox');
 
   const item = (text) => page.locator('.inbox-item', { hasText: text });
-  await item(MARKUP).getByRole('button', { name: 'Dismiss' }).click();
+  await page.keyboard.type('jx');
   await item(MARKUP).waitFor({ state: 'detached' });
   await follow('Problems');
   await item('Ready for review').waitFor({ state: 'detached' });
@@ -143,6 +143,15 @@ test('a plan is declined with a reason, and a milestone is expanded', async () =
   await follow('Features', '#content .tabs');
   await gate.sees('Approved', '.heading');
   await gate.audit('features');
+});
+
+test('an issue is planned, and then shows its open plan in place of the form', async () => {
+  await gate.visit(shop.page('issues/2'));
+  await gate.press('Plan');
+  await gate.page.waitForURL('**/plans/*');
+  await follow('Issue #2', '#facts');
+  await gate.sees('Decide');
+  assert.equal(await gate.page.locator('#planner').count(), 0);
 });
 
 test('the overview counts what is under way', async () => {

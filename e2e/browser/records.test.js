@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import { after, test } from 'node:test';
 
+import { output } from '../harness.js';
 import { Workstation } from './harness.js';
 import { seedShop } from './shop.js';
 
@@ -161,4 +162,17 @@ test('cost and time are plotted for each step', async () => {
   assert.match((await costs.allInnerTexts()).join(), /^M1\.2\s+Apply a discount[^,]*\$0\.18$/);
   assert.equal(await gate.page.locator('.card', { hasText: 'Time per step' }).locator('.plot > a').count(), 3);
   await gate.audit('history-costs');
+});
+
+test('an event that was changed in the store fails the next verification', async () => {
+  const tamper = `import sqlite3, sys
+store = sqlite3.connect(sys.argv[1], isolation_level=None)
+for (name,) in store.execute("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = 'events'").fetchall():
+    store.execute(f"DROP TRIGGER {name}")
+store.execute("UPDATE events SET actor_id = 'reviewer:eve' WHERE chain = 1 AND sequence = 2")`;
+  output('python3', ['-c', tamper, `${gate.root}/data/store/gate.db`]);
+  await gate.visit(shop.page('history'));
+  await gate.press('Verify');
+  await gate.sees('The log fails verification');
+  await gate.sees('chain 1, sequence 2', '#verification');
 });

@@ -9,9 +9,6 @@ defineAction('compile', async (input) => {
   return call('memory_context', input);
 });
 
-// On a phone the tabs scroll.
-document.querySelector('.filters [aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
-
 /** @type {string | undefined} */
 let centred;
 onRender(() => {
