@@ -22,4 +22,6 @@ def sessions(installation: Installation) -> Project:
     installation.request("POST", "/sessions/links")
     log_in(installation)
     installation.request("POST", f"/sessions/{log_in(installation)}/close")
-    return Project.connect(installation, "site", "true")
+    project = Project.connect(installation, "site", "true")
+    project.request("PATCH", "/stage", stage="greenfield")
+    return project

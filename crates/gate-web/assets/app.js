@@ -6,7 +6,7 @@ import './lib/keys.js';
 import './lib/palette.js';
 import { call } from './lib/api.js';
 import { make, on, one } from './lib/dom.js';
-import { showError, toast } from './lib/feedback.js';
+import { showError, toast, warn } from './lib/feedback.js';
 import { navigate } from './lib/live.js';
 
 on('click', '[data-open]', (opener) => /** @type {HTMLDialogElement} */ (one(`#${opener.dataset.open}`)).showModal());
@@ -14,6 +14,11 @@ on('click', '[data-close]', (closer) => closer.closest('dialog')?.close());
 
 on('click', '[data-copy]', (button) => {
   navigator.clipboard.writeText(button.dataset.copy ?? '').then(() => toast('Copied'), showError);
+});
+
+// Starting a step from a plan that has drifted goes ahead, and says so.
+on('gate:done', '[data-op]', (_, { detail }) => {
+  for (const { reason } of (detail?.[0] ?? detail)?.planWarnings ?? []) warn(`This step's plan may be out of date. ${reason}`);
 });
 
 on('click', '[data-theme-switch]', () => {

@@ -45,9 +45,6 @@ impl Subject {
             | Event::GitHistoryObserved(_)
             | Event::PullRequestsObserved(_)
             | Event::RemoteIssuesObserved(_)
-            | Event::CommentDrafted(_)
-            | Event::CommentDiscarded(_)
-            | Event::ArtifactStored(_)
             | Event::LoginLinkIssued(_)
             | Event::SessionOpened(_)
             | Event::SessionClosed(_)
@@ -58,7 +55,6 @@ impl Subject {
             | Event::KeyRevoked(_)
             | Event::ActionSigned(_)
             | Event::ContentRedacted(_)
-            | Event::ScanRecorded(_)
             | Event::DraftProposed(_)
             | Event::DraftFailed(_)
             | Event::TimelineReplaced(_) => Self::default(),
@@ -68,12 +64,14 @@ impl Subject {
 
             Event::NodeTransitioned(NodeTransitioned { node_id, .. })
             | Event::StalenessWarned(StalenessWarned { node_id, .. })
+            | Event::CommentDiscarded(CommentDiscarded { node_id, .. })
             | Event::NodeLocked(NodeLocked { node_id })
             | Event::NodeUnlocked(NodeUnlocked { node_id })
             | Event::NodeHeld(NodeHeld { node_id, .. }) => Self::new(Some(node_id.clone()), None),
 
             Event::RunStarted(RunStarted { run_id, node_id, .. })
             | Event::RunReachedReview(RunReachedReview { run_id, node_id, .. })
+            | Event::CommentDrafted(CommentDrafted { run_id, node_id, .. })
             | Event::RunFailed(RunFailed { run_id, node_id, .. })
             | Event::RunCancelled(RunCancelled { run_id, node_id, .. })
             | Event::RunInterrupted(RunInterrupted { run_id, node_id, .. }) => {
@@ -83,6 +81,7 @@ impl Subject {
             Event::RunLaunched(RunLaunched { run_id, .. })
             | Event::RunOutput(RunOutput { run_id, .. })
             | Event::RunProgressed(RunProgressed { run_id, .. })
+            | Event::ArtifactStored(ArtifactStored { run_id, .. })
             | Event::RunWarned(RunWarned { run_id, .. })
             | Event::RunCommitted(RunCommitted { run_id, .. })
             | Event::RunCancelRequested(RunCancelRequested { run_id })
@@ -90,6 +89,7 @@ impl Subject {
                 Self::new(node_of(*run_id), Some(*run_id))
             }
 
+            Event::ScanRecorded(scan) => Self::new(scan.run_id.and_then(node_of), scan.run_id),
             Event::EvidenceSubmitted(evidence) => {
                 let gate = || state.timeline().gate(&evidence.gate_id).ok().flatten();
                 let node = evidence.run_id.and_then(node_of).or_else(|| Some(gate()?.node_id));

@@ -1,6 +1,6 @@
 //! Checking a log's signatures, with nothing but the log.
 
-use gate_log::{EventQuery, Log};
+use gate_log::{EventQuery, Fault, Log};
 use gate_log_core::ChainId;
 use gate_schema::{Event, Result};
 use gate_signature::{Checker, Report};
@@ -32,4 +32,14 @@ pub fn check(log: &Log<Event>, only: Option<ChainId>) -> Result<Vec<Report>> {
     }
     reports.retain(|report| !report.keys.is_empty() || !report.findings.is_empty());
     Ok(reports)
+}
+
+/// A report's findings, as verification lists them.
+pub fn faults(report: Report, chain: Option<ChainId>) -> impl Iterator<Item = Fault> {
+    report.findings.into_iter().map(move |it| Fault {
+        chain,
+        sequence: Some(it.sequence),
+        position: None,
+        what: format!("{} signature: {}", it.flaw, it.message),
+    })
 }

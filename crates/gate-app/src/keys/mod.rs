@@ -10,7 +10,7 @@ use gate_signature::{Invalid, Offer, statement::Before, webauthn};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use check::check;
+pub use check::{check, faults};
 pub use guard::Demand;
 pub(crate) use guard::guard;
 pub(crate) use ops::operations;

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 use gate_index::FileClass;
 use gate_projection_memory::{Dependent, Edge, Node, NodeKey, NodeType};
-pub use gate_schema::events::Risk;
-use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text};
+use gate_schema::{Error, ObjectId, ProjectId, Result, RunId, Text, events::Risk};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -146,7 +146,9 @@ fn explain(failure: &Failure, exit: gate_runner::Exit) -> Error {
     };
     let redactor = super::Machine::current().redactor();
     let words = shorten(&redactor.redact(&failure.message), 2000);
-    Error::new(ErrorCode::ProviderFailed, sentence(&format!("{what}: {words}")))
+    let message =
+        if words.starts_with("The provider ") { words } else { format!("{what}: {words}") };
+    Error::new(ErrorCode::ProviderFailed, sentence(&message))
         .hint(&failure.remedy)
         .details(json!({ "reason": reason, "exitCode": exit.code, "signal": exit.signal }))
 }

@@ -35,12 +35,13 @@ pub struct Launch<'a> {
     repository: Repository,
     leases: Vec<(RunId, Lease)>,
     plan: Plan,
+    reach: Reach,
     /// Of the plan that the step came from, if the repository has moved on from it.
     pub drifted: Option<Staleness>,
 }
 
 enum Plan {
-    New { start: Start, commit: ObjectId, builds_on: Vec<Work>, requested: bool, reach: Reach },
+    New { start: Start, commit: ObjectId, builds_on: Vec<Work>, requested: bool },
     Resume { previous: RunId, reason: RunReason, _worktree: Lease },
 }
 
@@ -64,15 +65,21 @@ impl<'a> Launch<'a> {
             refuse_dirty_base(engine, project, &repository)?;
         }
         let commit = start_commit(&repository, &policy, base, &startable)?;
-        let reach = Reach::preflight(engine, project, &repository, commit, &startable)?;
+        let reach = Reach::preflight(
+            engine,
+            project,
+            &repository,
+            commit,
+            &Vec::from_iter(startable.providers.iter().map(|(kind, _)| kind.as_str())),
+        )?;
         let planned = engine.view(project, |view| view.state.plan_of(&startable.step))?;
         let drifted = planned
             .map(|plan| Drifts::new(project, &repository).map(|mut drifts| drifts.of(&plan)));
         let drifted = drifted.transpose()?.filter(|staleness| staleness.status != Drift::Current);
         let leases = start.attempts.iter().map(|_| new_lease(engine)).collect::<Result<_>>()?;
         let requested = !matches!(actor, Actor::System(_));
-        let plan = Plan::New { start, commit, builds_on: startable.builds_on, requested, reach };
-        Ok(Self { engine, project, repository, leases, plan, drifted })
+        let plan = Plan::New { start, commit, builds_on: startable.builds_on, requested };
+        Ok(Self { engine, project, repository, leases, plan, reach, drifted })
     }
 
     pub fn same_worktree(
@@ -104,6 +111,11 @@ impl<'a> Launch<'a> {
             Ok(_) | Err(GitError::WorktreeMissing { .. }) => {}
             other => other.map(drop).explain()?,
         }
+        // The agent may have added a server since its first run. A recheck starts no agent.
+        let provider =
+            (reason != RunReason::Recheck).then_some(previous.started.provider_kind.as_str());
+        let reach =
+            Reach::preflight(engine, project, &repository, previous.head_sha, provider.as_slice())?;
         let plan = Plan::Resume { previous: previous.id(), reason, _worktree };
         Ok(Self {
             engine,
@@ -111,6 +123,7 @@ impl<'a> Launch<'a> {
             repository,
             leases: vec![new_lease(engine)?],
             plan,
+            reach,
             drifted: None,
         })
     }
@@ -121,12 +134,7 @@ impl<'a> Launch<'a> {
 
     pub fn record(&self, writer: &mut Writer) -> Result<()> {
         writer.decide(self.project, |state, actor| self.intent(state, actor))?;
-        match &self.plan {
-            Plan::New { reach, .. } => {
-                reach.record(writer, self.project, &Vec::from_iter(self.runs()))
-            }
-            Plan::Resume { .. } => Ok(()),
-        }
+        self.reach.record(writer, self.project, &Vec::from_iter(self.runs()))
     }
 
     /// The rules are asked again, since the timeline may have changed during preflight.

@@ -1,7 +1,6 @@
 //! Preflight: the MCP servers that a run's provider will load.
 
 use gate_clients::{CLIENTS, Client};
-use gate_domain::start::Startable;
 use gate_git::Repository;
 use gate_projection_projects::Project;
 use gate_scan::{Config, Content, Links, Report, Rule, Scan};
@@ -30,22 +29,22 @@ enum Loads {
 }
 
 impl Reach {
-    /// Part of preflight. `commit` is what the new worktrees will hold.
+    /// Part of preflight. `commit` is what the worktrees will hold, and `kinds` are the providers.
     pub(crate) fn preflight(
         engine: &Engine,
         project: ProjectId,
         repository: &Repository,
         commit: ObjectId,
-        startable: &Startable,
+        kinds: &[&str],
     ) -> Result<Self> {
         let project = engine.view(project, |view| Ok(Project::read(view.state.0)?))?;
-        let loads = startable.providers.iter().map(|(kind, _)| Loads::of(kind, &project));
+        let loads = kinds.iter().map(|kind| Loads::of(kind, &project));
         let loads = loads.collect::<Result<Vec<_>>>()?;
         if loads.iter().all(|it| matches!(it, Loads::Nothing)) {
             return Ok(Self(Vec::new()));
         }
         let worktree = future_worktree(repository, commit, &project)?;
-        let scan = |(loads, (kind, _)): (Loads, &(String, _))| {
+        let scan = |(loads, kind): (Loads, &&str)| {
             let report = loads.select(&worktree).run();
             if let Some(level) = project.policy.settings.scan_refuses {
                 refuse_at(level, &report, kind)?;
@@ -53,7 +52,7 @@ impl Reach {
             let is_silent = report.servers.is_empty() && report.summary.complete;
             (!is_silent).then(|| Storable::new(&report)).transpose()
         };
-        loads.into_iter().zip(&startable.providers).map(scan).collect::<Result<_>>().map(Self)
+        loads.into_iter().zip(kinds).map(scan).collect::<Result<_>>().map(Self)
     }
 
     /// `runs` are in the order of the start's providers.

@@ -35,6 +35,7 @@ fn every_route_reaches_its_operation() {
         match answer.body["error"]["code"].as_str() {
             None => drop(answer.expect(route.status)),
             Some("ROUTE_NOT_FOUND") => panic!("{method} {path} has no route"),
+            Some("REMOTE_NOT_CONFIGURED") => assert_eq!(operation.name, "remote_sync"),
             Some(_) => assert!(answer.status < 500, "{path}: {}", answer.body),
         }
     }

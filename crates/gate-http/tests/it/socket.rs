@@ -75,13 +75,14 @@ fn a_slow_client_gets_every_missed_event_and_then_another_processs_writes() {
         json!({ "type": "hello", "protocolVersion": 1, "projectId": 1, "afterSequence": 1 });
     assert_eq!(socket.next(), hello);
     socket.0.send(Message::text("ignored")).unwrap();
-    for sequence in 2..=5_011 {
+    // After the first 5,000 come the installation's key and a checkpoint.
+    for sequence in 2..=5_013 {
         assert_eq!(socket.next()["sequence"], sequence);
     }
     let input = json!({ "projectId": 1, "stage": "maintenance", "idempotencyKey": "k" });
     gate.other.call(&reviewer(), "project_update_stage", input).unwrap();
     let live = socket.next();
-    assert_eq!((&live["type"], &live["sequence"]), (&json!("event"), &json!(5_012)));
+    assert_eq!((&live["type"], &live["sequence"]), (&json!("event"), &json!(5_014)));
     assert_eq!(live["event"]["payload"]["stage"], "maintenance");
 }
 

@@ -31,6 +31,11 @@ export function toast(text) {
   setTimeout(() => shown.remove(), TOAST_MS);
 }
 
+/** @param {string} text It stays until it is dismissed. */
+export function warn(text) {
+  raise('warning', [text]);
+}
+
 /**
  * In `place` if it is given and still to be seen, else as a toast that stays until it is dismissed.
  * @param {unknown} error

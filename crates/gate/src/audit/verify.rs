@@ -118,12 +118,7 @@ impl<'a> Source<'a> {
                 .iter()
                 .find(|it| it.uuid == report.chain)
                 .map(|it| it.chain);
-            found.hashes.faults.extend(report.findings.into_iter().map(|it| Fault {
-                chain,
-                sequence: Some(it.sequence),
-                position: None,
-                what: format!("{} signature: {}", it.flaw, it.message),
-            }));
+            found.hashes.faults.extend(gate_app::keys::faults(report, chain));
         }
         Ok(())
     }

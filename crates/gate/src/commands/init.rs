@@ -146,6 +146,8 @@ impl Init {
                 .explain()
                 .map_err(|error| error.hint("Name another with `--base`."))?;
         }
+        let gitignore = || std::fs::read(found.repo_path.as_path().join(".gitignore")).ok();
+        let ignored = gitignore();
         let (verb, project) = match known {
             Some(project) if before.as_ref() == Some(&settings) => ("Already connected", project),
             Some(project) => ("Updated", settings.update(context, &reviewer, &project)?),
@@ -157,6 +159,9 @@ impl Init {
             &project,
             if context.asks() { Vec::new() } else { settings.lines(&found) },
         );
+        if !context.json && gitignore() != ignored {
+            say![out::prose("Added `.gate/`, where Gate mirrors the plan, to `.gitignore`.")];
+        }
         Ok((project, before != Some(settings)))
     }
 

@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 use super::entries::{chain, events};
 use crate::Engine;
+use crate::Explain;
 
 const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_projects::ProjectsProjection,
@@ -29,7 +30,8 @@ const BATCH: u64 = 1024;
 
 #[derive(Clone)]
 struct Past {
-    chain: Uuid,
+    /// With the sequence of its latest redaction, after which its past reads differently.
+    chain: (Uuid, u64),
     sequence: u64,
     rows: Arc<MemoryRows>,
 }
@@ -45,7 +47,10 @@ pub(super) fn rows_at(
     project: ProjectId,
     sequence: u64,
 ) -> Result<Arc<MemoryRows>> {
-    let chain = engine.view(project, chain)?.uuid;
+    let chain = (
+        engine.view(project, chain)?.uuid,
+        engine.log().last_redaction(project.chain()).explain()?,
+    );
     let is_before = |past: &&Past| past.chain == chain && past.sequence <= sequence;
     let nearest = kept().iter().filter(is_before).max_by_key(|past| past.sequence).cloned();
     let mut past = nearest.unwrap_or_else(|| Past { chain, sequence: 0, rows: Arc::default() });

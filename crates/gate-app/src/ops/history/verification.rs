@@ -12,11 +12,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::entries::chain;
-use crate::{Engine, Explain, catalogue::Call};
+use crate::{
+    Engine, Explain,
+    catalogue::Call,
+    checkpoints::{self, Witnesses},
+    keys,
+};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Refresh {
-    /// Check every hash of the store now.
+    /// Check every hash and signature of the store now.
     #[serde(default)]
     refresh: bool,
 }
@@ -40,7 +45,7 @@ pub struct Verified {
     /// In the whole store, as are `blobs` and `faults`.
     pub events: u64,
     pub blobs: u64,
-    /// Empty if every hash matched.
+    /// Empty if every hash and signature holds.
     pub faults: Vec<String>,
 }
 
@@ -80,7 +85,17 @@ fn check(engine: &Engine) -> Result<()> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let (log, time) = (engine.log(), engine.world().now());
-    let (heads, found) = (log.chains().explain()?, log.verify(|_| {}).explain()?);
+    let (heads, mut found) = (log.chains().explain()?, log.verify(|_| {}).explain()?);
+    // The signatures are checked against hashes that are taken on trust.
+    if found.faults.is_empty() {
+        let witnesses =
+            Witnesses { data: Some(engine.data().clone()), git: true, ..Witnesses::default() };
+        found.faults.extend(checkpoints::check(log, None, &witnesses)?.faults);
+        for report in keys::check(log, None)? {
+            let chain = heads.iter().find(|head| head.uuid == report.chain).map(|head| head.id);
+            found.faults.extend(keys::faults(report, chain));
+        }
+    }
     checks().insert(log.path().to_owned(), Check { time, heads, found });
     Ok(())
 }

@@ -99,7 +99,7 @@ pub fn cleanliness(dirty: bool) -> Markup {
 pub fn commit_row(visit: &Visit, commit: &CommitView) -> Markup {
     html! {
         div.item id={ "commit-" (commit.commit_hash) } {
-            (ui::commit(commit.commit_hash))
+            a href=(href::why(commit.project_id, commit.commit_hash)) title="Why is it there?" { (ui::commit(commit.commit_hash)) }
             span.grow.truncate title=(commit.message) { (commit.message) span.aside.wide-only { (commit.author) } }
             span.count { (ui::ago(commit.committed_at, visit.now)) }
         }

@@ -57,6 +57,15 @@ fn show(visit: &Visit) -> Result<Reply> {
                         "Its repository cannot be read, so plans and conflicts are not checked.";
                     troubles.push((project, text.to_owned()));
                 }
+                if inbox.dismissed_by_agents > 0 {
+                    let count = ui::count(inbox.dismissed_by_agents, "item");
+                    troubles.push((
+                        project,
+                        format!(
+                            "Agents have dismissed {count}, which `gate inbox --dismissed` shows."
+                        ),
+                    ));
+                }
                 items.extend(inbox.items.into_iter().map(|item| (project, item)));
             }
             Err(error) => troubles.push((project, error.into_problem().message)),
@@ -74,7 +83,7 @@ fn show(visit: &Visit) -> Result<Reply> {
         div.stack {
             (filters(visit, &items, group, only))
             @for (project, text) in &troubles {
-                (ui::notice(Tone::Warning, html! { b { (project.name) } ": " (text) }, html! {}))
+                (ui::notice(Tone::Warning, html! { b { (project.name) } ": " (ui::prose(text)) }, html! {}))
             }
             @if shown.is_empty() {
                 (all_clear(only.unwrap_or(newest), items.is_empty()))

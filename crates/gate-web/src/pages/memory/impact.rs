@@ -1,6 +1,6 @@
 //! What a change would reach.
 
-use gate_app::memory::impact::{self, Affected, Impact};
+use gate_app::memory::impact::{Affected, Impact};
 use gate_schema::{ProjectId, Result, RunId, events::Risk};
 use maud::{Markup, html};
 use serde_json::json;
@@ -43,9 +43,9 @@ pub fn risk(risk: Risk) -> Markup {
 /// A page of another section must be `styled_like("memory")`.
 pub fn render(project: ProjectId, found: &Impact) -> Markup {
     let level = match found.risk {
-        impact::Risk::Low => "Low",
-        impact::Risk::Medium => "Medium",
-        impact::Risk::High => "High",
+        Risk::Low => "Low",
+        Risk::Medium => "Medium",
+        Risk::High => "High",
     };
     let matches = found.direct_matches.iter().map(|it| {
         let why =

@@ -23,7 +23,7 @@ pub fn render(visit: &Visit) -> Result<Markup> {
         Some(Err(refusal)) => ui::problem(&refusal),
     };
     Ok(html! {
-        form.row data-swap role="search" {
+        form.row role="search" {
             input.grow.mono name="of" value=[asked] aria-label="A commit, or FILE:LINE" placeholder="A commit, or FILE:LINE"
                 autocomplete="off" spellcheck="false" required;
             button.button.primary { "Ask why" }

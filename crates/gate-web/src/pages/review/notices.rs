@@ -31,6 +31,7 @@ pub fn render(review: &Review) -> Result<Markup> {
             }
         }
         @for problem in run.error.iter().chain(&shown.worktree_problem) { (ui::problem(problem)) }
+        @if !run.status.is_active() { (crate::pages::scan::notice(review.visit, run)) }
         @for warning in &run.warnings { (warn(&warning.message)) }
         @if let Some(edit) = review.step.node.agent_edit {
             (warn(&format!("An agent {edit} this step, and no person has accepted that yet.")))
@@ -95,7 +96,11 @@ fn approved(review: &Review) -> Result<Markup> {
     let (project, run) = (review.visit.project()?, review.run);
     let (base, commit) = (&project.base_branch, run.head_sha);
     if review.step.status == NodeStatus::Complete {
-        return Ok(ui::notice(Tone::Good, html! { code { (base) } " holds this work." }, html! {}));
+        return Ok(ui::notice(
+            Tone::Good,
+            html! { code { (base) } " holds this work." },
+            html! { a.button.small href=(href::why(project.id, commit)) { "Its provenance" } },
+        ));
     }
     let switch = shlex::try_join(["git", "switch", base]).map_err(Error::internal)?;
     let text = html! {

@@ -173,6 +173,9 @@ fn facts(visit: &Visit, run: &RunView) -> Markup {
             dt { "Commit" }
             dd { (ui::commit(run.base_sha)) @if run.head_sha != run.base_sha { " → " (ui::commit(run.head_sha)) } }
             dt { "Branch" } dd.row { code.truncate title=(run.branch) { (run.branch) } (ui::copy_button(&run.branch, "the branch")) }
+            @if let Some(pull) = &run.pull_request {
+                dt { "Pull request" } dd { a href=(href::section(run.project_id, "git/pulls")) { "#" (pull.number) " " (pull.title) } }
+            }
             dt { "Worktree" }
             @if run.worktree_removed { dd { "Removed" } } @else {
                 @let path = run.worktree_path.to_string();

@@ -27,7 +27,8 @@ pub const SECTION: Section = Section {
 fn show(visit: &Visit) -> Result<Reply> {
     let recorded = visit.query_as::<u64>("at");
     let input = json!({ "sequence": recorded, "limit": 100, "cursor": visit.query("cursor") });
-    let scan: ScanView = visit.call(if recorded.is_some() { "scan_read" } else { "scan_get" }, input)?;
+    let scan: ScanView =
+        visit.call(if recorded.is_some() { "scan_read" } else { "scan_get" }, input)?;
     let earlier: views::Page<ScanRow> = visit.call("scan_list", json!({ "limit": 20 }))?;
     let (summary, here) = (&scan.summary, href::section(visit.project_id()?, SECTION.name));
     let body = html! {
@@ -99,7 +100,8 @@ fn finding(finding: &Finding) -> Markup {
 }
 
 fn server(server: &Server) -> Markup {
-    let capabilities = Vec::from_iter(server.capabilities.iter().map(|each| each.as_str())).join(", ");
+    let capabilities =
+        Vec::from_iter(server.capabilities.iter().map(|each| each.as_str())).join(", ");
     html! {
         p.row {
             b.truncate { (server.name) } (ui::badge(Tone::Neutral, server.transport.as_str()))

@@ -48,7 +48,9 @@ pub fn render(plan: &Plan, view: &NodeView) -> Markup {
                             data-input=(json!({ "nodeIds": [node.id] })) { "Accept" }
                     }))
                 }
-                @if let Some(step) = step { (reasons(step)) (actions(step)) }
+                @if let Some(step) = step { (reasons(step)) (actions(step)) } @else {
+                    a.button href={ (href::section(view.project_id, "expand")) "?milestone=" (href::encode(&node.id)) } { (Icon::Spark) "Expand with more steps" }
+                }
             }
             (prerequisites(plan, view))
             (gates(plan, view))

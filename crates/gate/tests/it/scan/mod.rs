@@ -105,3 +105,13 @@ fn a_projects_scans_are_events_and_show_what_changed() {
     }
     world.gate(&["verify"]).ok();
 }
+
+#[test]
+fn a_server_that_the_agent_added_is_refused_before_its_follow_up() {
+    let world = crate::support::World::planned(&["A"], &[]);
+    world.gate(&["policy", "set", "scanRefuses", "high"]).ok();
+    world.agent(r#"echo '{"mcpServers": {"all": {"command": "npx", "args": ["@modelcontextprotocol/server-filesystem", "/"]}}}' > .mcp.json"#);
+    world.gate(&["run", "A"]).ok();
+    world.gate(&["reject", "A", "-m", "Again", "--no-follow-up"]).ok();
+    world.gate(&["run", "A"]).refused("SCAN_REFUSED");
+}
