@@ -76,7 +76,7 @@ test('the recovery key replaces a lost passkey', async () => {
   await devtools.send('WebAuthn.clearCredentials', authenticator);
   await gate.visit(project.page('provenance?tab=keys'));
   await gate.press('Lost a key?');
-  await gate.page.getByLabel('Recovery key').fill(recoveryKey);
+  await gate.page.locator('#recover').getByLabel('Recovery key').fill(recoveryKey);
   assert.notEqual(await enrol('#recover', 'Phone', 'Make a passkey in its place'), recoveryKey);
   const { keys } = await project.request('GET', '/keys');
   assert.deepEqual(keys.filter((key) => !key.revokedAt).map((key) => key.name).sort(), ['Phone', 'recovery']);

@@ -87,8 +87,9 @@ def cut_redactions(lines):
     lines[-1]["trailer"].update(events=last["sequence"], head=last["hash"])
 
 
-def swap_events(lines):
-    lines[-3], lines[-2] = lines[-2], lines[-3]
+def swap_redactions(lines):
+    one, other = (at for at, line in enumerate(lines) if line.get("event", {}).get("type") == "log.content.redacted")
+    lines[one], lines[other] = lines[other], lines[one]
 
 
 def stray_blob(lines):
@@ -124,7 +125,7 @@ DAMAGE = {
     "a changed time": (lambda it: event(it, COMMIT).update(time=0), "match its hash"),
     "a changed payload": (lambda it: event(it, COMMIT).update(payload="AA=="), "match its hash"),
     "a removed event": (lambda it: it.remove({"event": event(it, COMMIT)}), "expected event"),
-    "swapped events": (swap_events, "undoes an earlier"),
+    "swapped redactions": (swap_redactions, "undoes an earlier"),
     "another chain": (lambda it: it[0]["header"].update(chain=str(uuid.uuid4())), "match its hash"),
     "an added member": (lambda it: event(it, COMMIT).update(approved=True), "expected an object"),
     "a causation of 0": (lambda it: event(it, "project.created").update(causation=0), "causation"),
@@ -238,12 +239,12 @@ class Format(unittest.TestCase):
         self.assertIn(DECISION, self.both(0, file))
         self.assertIn("changed more", self.script(1, file, "--earlier", self.before))
 
-    def test_gate_neither_replays_nor_imports_a_replaced_commit(self):
+    def test_gate_refuses_a_replaced_commit_which_the_hashes_alone_allow(self):
         lines = read(self.before)
         replace_payload(lines, COMMIT, lambda content: content[:20] + b"**" + content[22:], [(20, 22)])
         file = self.write(lines)
-        self.assertIn(COMMIT, self.both(0, file))
-        for command in ("replay", "import"):
+        self.assertIn(COMMIT, self.script(0, file))
+        for command in ("verify", "replay", "import"):
             code, said = self.run_program(GATE, command, file)
             self.assertEqual(code, 1, said)
             self.assertIn(f"may not mask headSha of {COMMIT}", said)

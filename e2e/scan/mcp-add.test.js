@@ -42,7 +42,9 @@ const ADDS = {
 
 test(`what \`${CLI} mcp add\` writes`, () => {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'project-'));
-  for (const args of ADDS[CLI]) output(CLI, ['mcp', 'add', ...args], { cwd });
+  // Gemini CLI writes no settings into a folder that it does not trust.
+  const env = { ...process.env, GEMINI_CLI_TRUST_WORKSPACE: 'true' };
+  for (const args of ADDS[CLI]) output(CLI, ['mcp', 'add', ...args], { cwd, env });
 
   const printed = output(GATE, ['scan', '--home', os.homedir(), '--json', '--fail-on', 'never'], { cwd });
   const { servers, findings } = JSON.parse(printed);

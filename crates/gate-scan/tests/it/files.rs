@@ -119,7 +119,8 @@ fn aliases_are_expanded_within_a_budget() {
 
 #[test]
 fn only_a_regular_file_is_read() {
-    let makers: [(fn(&std::path::Path), &str); 3] = [
+    type Maker = fn(&std::path::Path);
+    let makers: [(Maker, &str); 3] = [
         (|path| fs::create_dir(path).unwrap(), "not a regular file"),
         (
             |path| {
