@@ -90,6 +90,15 @@ export class Repository {
     return output('git', args, { cwd: this.path });
   }
 
+  /** A server writes the mirror on a timer, some time after it has replied. */
+  async mirrored() {
+    const deadline = Date.now() + PATIENCE_MS;
+    while (!this.git('status', '--porcelain', '--ignored').includes('!! .gate/')) {
+      assert.ok(Date.now() < deadline, 'the mirror was never written');
+      await sleep(100);
+    }
+  }
+
   assertUntouched() {
     assert.equal(this.git('rev-parse', 'main'), this.base);
     assert.equal(this.git('branch', '--show-current'), 'main');

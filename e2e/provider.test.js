@@ -112,6 +112,7 @@ describe(kind, () => {
       assert.deepEqual(draft.graph.nodes.map((node) => node.key), ['M', 'S1']);
       assert.equal(draft.repaired, false);
       assertUsage(draft.usage);
+      await project.repository.mirrored();
       project.repository.assertUntouched();
 
       const { timeline } = await project.request('POST', `/timeline/drafts/${draft.id}/accept`, {});
