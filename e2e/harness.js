@@ -11,7 +11,7 @@ import readline from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Only a failing test waits this long. */
-export const PATIENCE_MS = 240_000;
+export const PATIENCE_MS = Number(process.env.E2E_PATIENCE_MS ?? 240_000);
 export const GATE = setting('GATE_BIN');
 const REVIEWER_TOKEN = 'a-reviewer-token-for-the-suites';
 /** The environment of a reviewer's script. `process.env` has no credential, like an agent's. */
@@ -29,6 +29,14 @@ export function output(program, args, options) {
 
 export function includes(text, part) {
   assert.ok(text.includes(part), `no ${JSON.stringify(part)} in:\n${text.slice(-6000)}`);
+}
+
+export async function until(what, probe) {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  assert.fail(`gave up waiting until ${what}`);
 }
 
 /** The arguments of a tool that changes something. */
@@ -91,12 +99,8 @@ export class Repository {
   }
 
   /** A server writes the mirror on a timer, some time after it has replied. */
-  async mirrored() {
-    const deadline = Date.now() + PATIENCE_MS;
-    while (!this.git('status', '--porcelain', '--ignored').includes('!! .gate/')) {
-      assert.ok(Date.now() < deadline, 'the mirror was never written');
-      await sleep(100);
-    }
+  mirrored() {
+    return until('the mirror is written', () => this.git('status', '--porcelain', '--ignored').includes('!! .gate/'));
   }
 
   assertUntouched() {

@@ -13,10 +13,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 
-import { GATE, output, REVIEWER_ENV, Server } from '../harness.js';
+import { GATE, output, PATIENCE_MS, REVIEWER_ENV, Server } from '../harness.js';
 
-/** Only a failing test waits this long. */
-const PATIENCE_MS = Number(process.env.E2E_PATIENCE_MS ?? 240_000);
 const WIDTHS = { wide: { width: 1440, height: 900 }, phone: { width: 390, height: 844 } };
 
 export class Workstation extends Server {
@@ -151,12 +149,4 @@ export class Workstation extends Server {
     execFileSync('chmod', ['-R', 'u+w', this.root]);
     fs.rmSync(this.root, { recursive: true, maxRetries: 10 });
   }
-}
-
-export async function until(what, probe) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
-    const found = await probe();
-    if (found) return found;
-  }
-  assert.fail(`gave up waiting until ${what}`);
 }

@@ -2,8 +2,7 @@
 
 import fs from 'node:fs';
 
-import { output } from '../harness.js';
-import { until } from './harness.js';
+import { output, until } from '../harness.js';
 
 export class Project {
   /** Commits `files` to a new repository, which is not yet connected. */

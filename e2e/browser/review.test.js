@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { output } from '../harness.js';
-import { until, Workstation } from './harness.js';
+import { output, until } from '../harness.js';
+import { Workstation } from './harness.js';
 import { MARKUP, till } from './review.project.js';
 
 let project;

@@ -3,7 +3,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { until, Workstation } from './harness.js';
+import { until } from '../harness.js';
+import { Workstation } from './harness.js';
 import { largeTimeline, Project } from './project.js';
 import { seedShop } from './shop.js';
 
