@@ -3,6 +3,7 @@
 //! Hooks wait for these answers, so libgit2 gives them where it can, which costs no process.
 
 mod cached_tree;
+mod index_file;
 mod trees;
 
 use std::path::{Component, Path, PathBuf};

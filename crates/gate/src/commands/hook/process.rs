@@ -38,9 +38,13 @@ impl Host for Process {
 
     fn open(&self, data: &DataDir) -> Result<Engine> {
         let mut bar = None;
-        Engine::open(data, |progress| {
+        let engine = Engine::open(data, |progress| {
             bar.get_or_insert_with(|| Activity::bar("Rebuilding read models")).advance(progress);
-        })
+        })?;
+        // Git is waiting, and what the hook commits is durable in the WAL. Closing the store would
+        // also copy that into the database, which the next process can do.
+        std::mem::forget(engine.clone());
+        Ok(engine)
     }
 
     /// Git does not tell its hooks. With no `/proc`, a commit that changes no file passes for one.
