@@ -13,7 +13,7 @@ pub struct Shape {
     /// A plain `url` with no `type` means SSE, and not streamable HTTP.
     pub url_is_sse: bool,
     pub headers: &'static str,
-    /// None where the entry is not known to have one.
+    /// None where the client is not known to have one.
     pub switch: Option<Switch>,
     /// A list of the variables that the server inherits, for clients that expand nothing.
     pub inherited_env: Option<&'static str>,
@@ -49,13 +49,17 @@ impl Shape {
     };
 }
 
-/// The field that turns a server off.
+/// What turns a server off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Switch {
     /// `enabled: false`
     Enabled,
     /// `disabled: true`
     Disabled,
+    /// The file's `mcp.allowed` lacks its name, or `mcp.excluded` has it.
+    FileLists,
+    /// The `disabledMcpServers` of the project that defines it has its name.
+    ProjectList,
 }
 
 /// A way to stand for a value that is kept elsewhere.

@@ -43,6 +43,7 @@ const DISABLED: Shape = Shape { switch: Some(Switch::Disabled), ..Shape::USUAL }
 const LIKE_GEMINI: Shape = Shape {
     url: &["httpUrl", "url"],
     url_is_sse: true,
+    switch: Some(Switch::FileLists),
     allowed_tools: Some("includeTools"),
     denied_tools: Some("excludeTools"),
     approved_tools: &["trust"],
@@ -86,7 +87,7 @@ pub static CLIENTS: &[Client] = &[
             at(CLAUDE, "plugins/cache/*/*/*/.mcp.json").or_bare(),
             at(CLAUDE_SYSTEM, "managed-mcp.json"),
         ],
-        shape: Shape::USUAL,
+        shape: Shape { switch: Some(Switch::ProjectList), ..Shape::USUAL },
         references: &[Braced, BracedWithDefault],
     },
     Client {

@@ -1,12 +1,13 @@
 //! Files that are changed in memory, and then on disk all together.
 
 use std::{
-    fs::{self, DirBuilder, Permissions},
-    io::{self, Write},
+    fs::{self, DirBuilder},
+    io,
     os::unix::fs::{DirBuilderExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
+use gate_files::{Draft, Mode};
 use gate_schema::{Error, Result};
 
 /// Claude Code keeps its history in its config.
@@ -135,11 +136,8 @@ pub fn write(path: &Path, content: Option<&Content>) -> Result<()> {
         let folder = path.parent().unwrap_or(path);
         let mode = if content.mode == OWNER_ONLY { 0o700 } else { 0o777 };
         DirBuilder::new().recursive(true).mode(mode).create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        write!(file, "{}{}", if content.has_bom { BOM } else { "" }, content.text)?;
-        file.as_file().set_permissions(Permissions::from_mode(content.mode))?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(io::Error::from)
+        let bom = if content.has_bom { BOM } else { "" };
+        Draft::of(path, [bom, &content.text].concat(), Mode::Exactly(content.mode))?.replace()
     };
     content.map_or_else(|| fs::remove_file(path), replace).map_err(|error| refusal(path, error))
 }

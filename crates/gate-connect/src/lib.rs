@@ -3,7 +3,7 @@
 //! A [`Plan`] gathers changes in memory, so that they can be shown, and then applies all or none.
 
 mod agents;
-mod edit;
+pub mod edit;
 mod entry;
 mod files;
 mod ledger;

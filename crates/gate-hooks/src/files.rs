@@ -1,12 +1,8 @@
 //! Reading and replacing the user's files.
 
-use std::{
-    fs::{self, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
-    path::Path,
-};
+use std::{fs, io, os::unix::fs::PermissionsExt, path::Path};
 
+use gate_files::{Draft, Mode};
 use gate_schema::{Error, ErrorCode, Result};
 
 pub const PLAIN: u32 = 0o644;
@@ -48,11 +44,7 @@ pub fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder = real.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::with_prefix_in(".gate-partial-", folder)?;
-        draft.write_all(text.as_bytes())?;
-        let present = real.metadata().map(|found| found.permissions());
-        draft.as_file().set_permissions(present.unwrap_or(Permissions::from_mode(mode)))?;
-        draft.persist(&real).map(drop).map_err(io::Error::from)
+        Draft::of(&real, text, Mode::KeptOr(mode))?.replace()
     };
     write().map_err(at(path))
 }

@@ -2,18 +2,9 @@
 
 use std::borrow::Cow;
 
-use jsonc_parser::ParseOptions;
+use gate_files::JSONC;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-
-pub fn options() -> ParseOptions {
-    ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    }
-}
 
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
@@ -21,7 +12,7 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The error reads as the end of a sentence.
 pub fn parse(text: &str) -> Result<Value, String> {
-    jsonc_parser::parse_to_serde_value(text, &options()).map_err(|error| {
+    jsonc_parser::parse_to_serde_value(text, &JSONC).map_err(|error| {
         let (line, column) = (error.line_display(), error.column_display());
         format!("it is not JSON at line {line}, column {column}")
     })

@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use gate_files::Draft;
 use rustix::fs::{AtFlags, Mode, OFlags};
 use serde_json::{Map, Value};
 
@@ -96,10 +97,8 @@ impl Login {
             }
         }
         if after != before {
-            let mut file = tempfile::NamedTempFile::new_in(self.user_file.with_file_name(""))?;
-            file.write_all(&serde_json::to_vec_pretty(&after)?)?;
-            file.as_file().sync_all()?;
-            file.persist(&self.user_file)?;
+            let tokens = serde_json::to_vec_pretty(&after)?;
+            Draft::of(&self.user_file, tokens, gate_files::Mode::PRIVATE)?.replace()?;
         }
         if matches!(self.sharing, Sharing::Link) || after != private {
             self.place()

@@ -108,35 +108,32 @@ impl<'a> Entry<'a> {
     }
 
     pub fn is_enabled(&self) -> bool {
-        let flag = |name| self.node.get(name).and_then(Node::flag);
-        let switched = match self.section.client.shape.switch {
-            Some(Switch::Enabled) => flag("enabled").or(flag("disabled").map(|off| !off)),
-            _ => flag("disabled").map(|off| !off).or(flag("enabled")),
+        let flags = match self.section.client.shape.switch {
+            Some(Switch::Enabled) => [Switch::Enabled, Switch::Disabled],
+            _ => [Switch::Disabled, Switch::Enabled],
         };
-        let lists = |node: &Node, path| Some(node.at(path)?.texts()?.contains(&self.name));
-        let Section { root, parent, .. } = self.section;
-        switched != Some(false)
-            && lists(root, "mcp.allowed") != Some(false)
-            && lists(root, "mcp.excluded") != Some(true)
-            && lists(parent, "disabledMcpServers") != Some(true)
+        let lists = [Switch::FileLists, Switch::ProjectList].map(|switch| self.is_on_by(switch));
+        flags.into_iter().find_map(|switch| self.is_on_by(switch)) != Some(false)
+            && !lists.contains(&Some(false))
     }
 
     /// Whether it is switched off in a way that this client is known to obey.
     pub fn is_off_for(&self, client: &Client) -> bool {
+        let is_obeyed = |it: &Switch| *it != Switch::ProjectList || self.section.project.is_some();
+        client.shape.switch.filter(is_obeyed).and_then(|it| self.is_on_by(it)) == Some(false)
+    }
+
+    /// None if that switch is not set.
+    fn is_on_by(&self, switch: Switch) -> Option<bool> {
         let flag = |name| self.node.get(name).and_then(Node::flag);
         let lists = |node: &Node, path| Some(node.at(path)?.texts()?.contains(&self.name));
-        let Section { root, parent, project, .. } = self.section;
-        match (client.shape.switch, client.id) {
-            (Some(Switch::Enabled), _) => flag("enabled") == Some(false),
-            (Some(Switch::Disabled), _) => flag("disabled") == Some(true),
-            (None, "gemini" | "qwen") => {
-                lists(root, "mcp.allowed") == Some(false)
-                    || lists(root, "mcp.excluded") == Some(true)
-            }
-            (None, "claude-code") => {
-                project.is_some() && lists(parent, "disabledMcpServers") == Some(true)
-            }
-            (None, _) => false,
+        let Section { root, parent, .. } = self.section;
+        match switch {
+            Switch::Enabled => flag("enabled"),
+            Switch::Disabled => flag("disabled").map(|off| !off),
+            Switch::FileLists if lists(root, "mcp.excluded") == Some(true) => Some(false),
+            Switch::FileLists => lists(root, "mcp.allowed"),
+            Switch::ProjectList => lists(parent, "disabledMcpServers").map(|off| !off),
         }
     }
 

@@ -1,16 +1,15 @@
 //! Each chain's newest checkpoint, in a file outside the database.
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use gate_attest::Checkpoint;
+use gate_files::{Draft, Mode};
 use gate_log::Snapshot;
 use gate_runner::Lease;
 use gate_schema::{Error, ErrorCode, Event, Result};
-use tempfile::NamedTempFile;
 use uuid::Uuid;
 
 use super::Shortfall;
@@ -57,15 +56,7 @@ pub(super) fn keep(data: &DataDir, checkpoint: &Checkpoint) -> Result<()> {
     }
     private_folder(&data.checkpoints())?;
     let line = serde_json::to_string(checkpoint).map_err(Error::internal)? + "\n";
-    let draft = durable_draft(&data.checkpoints(), line.as_bytes())?;
-    draft.persist(&path).map(drop).map_err(io::Error::from).at(&path)
-}
-
-/// A file that only its owner can read, ready to be given its name.
-pub(super) fn durable_draft(folder: &Path, content: &[u8]) -> Result<NamedTempFile> {
-    let mut draft = NamedTempFile::with_prefix_in(".gate-partial-", folder).at(folder)?;
-    draft.write_all(content).and_then(|()| draft.as_file().sync_all()).at(folder)?;
-    Ok(draft)
+    Draft::of(&path, line, Mode::PRIVATE).and_then(Draft::replace).at(&path)
 }
 
 /// What these files hold. Read them before the log, which is then at least as new.

@@ -3,9 +3,9 @@
 use std::{fs, io};
 
 use gate_attest::Signer;
+use gate_files::{Draft, Mode};
 use gate_schema::{Error, ErrorCode, Result};
 
-use super::kept::durable_draft;
 use crate::{DataDir, Engine, errors::At};
 
 pub(super) fn load(data: &DataDir) -> Result<Option<Signer>> {
@@ -30,10 +30,10 @@ fn load_or_make(data: &DataDir) -> Result<Signer> {
     getrandom::fill(&mut seed).map_err(Error::internal)?;
     let made = Signer::from_seed(&seed);
     let pem = made.to_pem().map_err(Error::internal)?;
-    match durable_draft(&data.store(), pem.as_ref())?.persist_noclobber(&path) {
+    match Draft::of(&path, &pem, Mode::PRIVATE).and_then(Draft::create) {
         // Another process made one first.
-        Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => {}
-        named => named.map(drop).map_err(io::Error::from).at(&path)?,
+        Err(refusal) if refusal.kind() == io::ErrorKind::AlreadyExists => {}
+        named => named.at(&path)?,
     }
     fs::File::open(data.store()).and_then(|folder| folder.sync_all()).at(&path)?;
     load(data)?.ok_or_else(|| io::ErrorKind::NotFound.into()).at(&path)

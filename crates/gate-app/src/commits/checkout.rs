@@ -22,8 +22,6 @@ pub(super) struct Checkout {
     pub head: Option<Commit>,
     pub site: CommitSite,
     pub rules: Rules,
-    /// The worktree's open sessions, for a caller that asks where one of them stands.
-    pub open: Vec<Session>,
 }
 
 impl Checkout {
@@ -36,7 +34,7 @@ impl Checkout {
         let committed = head.as_ref().map_or(Ok(None), |head| copy.file_at(head.id, CONFIG_FILE));
         let rules = config::rules(copy.repository().root(), committed.explain()?.as_deref());
         let site = CommitSite { worktree: copy.worktree(), branch: copy.branch().explain()? };
-        Ok(Self { copy, head, site, rules, open: Vec::new() })
+        Ok(Self { copy, head, site, rules })
     }
 
     /// The caller's.
@@ -49,18 +47,16 @@ impl Checkout {
         let (own, worktree) =
             (trusted(call, &call.folder()?)?, &session.opened.event.site.worktree);
         if own.worktree() == *worktree {
-            return Self::new(own)?.with_open(call);
+            return Self::new(own);
         }
         let root = own.root_of(worktree.as_deref()).explain();
         let root = root.map_err(|error| error.hint("Open a session where you now work."))?;
-        Self::new(trusted(call, &root)?)?.with_open(call)
+        Self::new(trusted(call, &root)?)
     }
 
-    pub fn with_open(self, call: &Call) -> Result<Self> {
+    pub fn open_sessions(&self, call: &Call) -> Result<Vec<Session>> {
         let worktree = self.site.worktree.as_deref();
-        let open =
-            call.view(|view| Ok(view.state.commits().open_in(worktree, MAX_CONSIDERED)?))?;
-        Ok(Self { open, ..self })
+        call.view(|view| Ok(view.state.commits().open_in(worktree, MAX_CONSIDERED)?))
     }
 
     pub fn base(&self) -> Option<ObjectId> {
@@ -97,9 +93,14 @@ impl Checkout {
     }
 
     /// Also says whether the session would let the commit through.
-    pub fn standing(&self, session: &Session, tree: ObjectId) -> Result<(Standing, bool)> {
+    pub fn standing(
+        &self,
+        call: &Call,
+        session: &Session,
+        tree: ObjectId,
+    ) -> Result<(Standing, bool)> {
         let comparison = Comparison { checkout: self, tree };
-        let session = &with_rejections(session, &self.open, comparison.candidate());
+        let session = &with_rejections(session, &self.open_sessions(call)?, comparison.candidate());
         let verdict = self.judge(tree, Attempt::default(), || Ok(vec![session.clone()]))?;
         // Where the gate is not in force, the tools still tell what the reviews come to.
         let standing = match verdict.standing() {

@@ -67,7 +67,7 @@ pub(super) fn guarded_commit(
     let (project, seen) = (call.project()?, of.find(call)?);
     let (standing, head) = if seen.is_open() {
         let checkout = Checkout::of_session(call, &seen)?;
-        (checkout.standing(&seen, checkout.next_tree()?)?.0, checkout.base())
+        (checkout.standing(call, &seen, checkout.next_tree()?)?.0, checkout.base())
     } else {
         (Standing::past(&seen), None)
     };

@@ -87,13 +87,14 @@ impl Identified {
 }
 
 pub(super) fn get(call: &Call, _: NoInput) -> Result<Overview> {
-    let checkout = Checkout::of(call)?.with_open(call)?;
+    let checkout = Checkout::of(call)?;
+    let open = checkout.open_sessions(call)?;
     let layout = layout(&checkout.copy)?;
     let mut sessions = Vec::new();
-    if !checkout.open.is_empty() {
+    if !open.is_empty() {
         let tree = checkout.next_tree()?;
-        for session in &checkout.open {
-            let (standing, allows) = checkout.standing(session, tree)?;
+        for session in &open {
+            let (standing, allows) = checkout.standing(call, session, tree)?;
             sessions.push(SessionView::of(session, &standing, allows));
         }
     }
@@ -127,7 +128,7 @@ pub(super) fn session(call: &Call, of: Identified) -> Result<SessionDetail> {
         return Ok(SessionDetail { session, reviews, pending: None });
     };
     let tree = checkout.next_tree()?;
-    let (standing, allows) = checkout.standing(&session, tree)?;
+    let (standing, allows) = checkout.standing(call, &session, tree)?;
     let diff = checkout.copy.repository().patch(checkout.base_tree()?, tree, PATCH_BYTES);
     let diff = diff.explain()?;
     let patch = gate_secrets::redact(&diff.text).into_owned();

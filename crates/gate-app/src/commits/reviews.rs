@@ -194,7 +194,7 @@ pub(super) fn register(
     };
     // Git is asked before the write, which no other writer should wait on.
     let after = of.find(call)?.with_review(&review.event);
-    let (standing, commit_allowed) = checkout.standing(&after, checkout.next_tree()?)?;
+    let (standing, commit_allowed) = checkout.standing(call, &after, checkout.next_tree()?)?;
     let required = standing.named(GateState::ALL);
     let unknown = (!required.iter().any(|name| same_gate(name, &gate))).then(|| {
         format!("{gate} does not count: this session's gates are {}.", some_of(&required))
@@ -241,7 +241,7 @@ pub(super) fn decide(
         ..checkout.review(session.id(), gate, ruling.tree)
     };
     let after = session.with_review(&event);
-    let (standing, allows) = checkout.standing(&after, ruling.tree)?;
+    let (standing, allows) = checkout.standing(call, &after, ruling.tree)?;
     call.commit(|writer| {
         Review { event, output: String::new() }.store(writer, project, &checkout)?;
         Ok(SessionView::of(&after, &standing, allows))

@@ -203,8 +203,8 @@ pub(super) fn status(call: &Call, of: OfSession) -> Result<Status> {
     let session = of.find(call)?;
     let (standing, commit_allowed, warning) = if session.is_open() {
         let checkout = Checkout::of_session(call, &session)?;
-        let (standing, allowed) = checkout.standing(&session, checkout.next_tree()?)?;
-        let unstaged = if allowed { unreviewed_edits(&checkout, &session)? } else { None };
+        let (standing, allowed) = checkout.standing(call, &session, checkout.next_tree()?)?;
+        let unstaged = if allowed { unreviewed_edits(call, &checkout, &session)? } else { None };
         (standing, allowed, not_in_force(&checkout.rules).or(unstaged))
     } else {
         (Standing::past(&session), false, None)
@@ -235,8 +235,8 @@ pub(super) fn status(call: &Call, of: OfSession) -> Result<Status> {
     })
 }
 
-fn unreviewed_edits(checkout: &Checkout, session: &Session) -> Result<Option<String>> {
-    let paths = checkout.standing(session, checkout.content()?.working)?.0.stale_paths();
+fn unreviewed_edits(call: &Call, checkout: &Checkout, session: &Session) -> Result<Option<String>> {
+    let paths = checkout.standing(call, session, checkout.content()?.working)?.0.stale_paths();
     Ok((!paths.is_empty()).then(|| {
         format!("Only what is staged may be committed. Not reviewed: {}.", some_of(&paths))
     }))

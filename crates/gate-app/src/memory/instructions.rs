@@ -1,12 +1,11 @@
 //! `AGENTS.md` and `CLAUDE.md` in the project's checkout.
 
 use std::{
-    fs::{self, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    fs, io,
     path::{Path, PathBuf},
 };
 
+use gate_files::{Draft, Mode};
 use gate_log::Blob;
 use gate_projection_context::Context;
 use gate_schema::{
@@ -117,7 +116,7 @@ fn update(call: &Call, Update { file_name, user_content }: Update) -> Result<Rep
             .hint("Send only the text between the markers."));
     }
     let content = layout.render(user);
-    let draft = draft_of(&path, &content).at(&path)?;
+    let draft = Draft::of(&path, &content, Mode::KeptOr(0o644)).at(&path)?;
     let previous = previous.map(|text| Blob::new(gate_secrets::redact_prose(&text).as_bytes()));
     let updated = InstructionsUpdated {
         file_name,
@@ -134,7 +133,7 @@ fn update(call: &Call, Update { file_name, user_content }: Update) -> Result<Rep
         Ok(Instruction::new(project, file_name, Some(shown)))
     })?;
     // Only now, so that a refusal leaves the file as it was.
-    draft.persist(&path).map_err(io::Error::from).at(&path)?;
+    draft.replace().at(&path)?;
     Ok(reply)
 }
 
@@ -192,16 +191,6 @@ fn read_text(path: &Path) -> Result<Option<String>> {
         Ok(_) => return fs::read_to_string(path).map(Some).map_err(|error| unusable(path, error)),
     };
     Err(unusable(path, problem))
-}
-
-/// A file to rename over `path`, so that a full disk leaves the old one whole.
-fn draft_of(path: &Path, content: &str) -> io::Result<tempfile::NamedTempFile> {
-    let mode = fs::metadata(path).map_or(Permissions::from_mode(0o644), |old| old.permissions());
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(content.as_bytes())?;
-    file.as_file().set_permissions(mode)?;
-    file.as_file().sync_all()?;
-    Ok(file)
 }
 
 fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {

@@ -1,6 +1,7 @@
 //! JSON, with comments and trailing commas.
 
-use jsonc_parser::{ParseOptions, ast, common::Ranged, parse_to_ast};
+use gate_files::JSONC;
+use jsonc_parser::{ast, common::Ranged, parse_to_ast};
 use serde_json::Value;
 
 use super::{
@@ -9,13 +10,7 @@ use super::{
 };
 
 pub fn outline(text: &str) -> Result<Node, Cause> {
-    let options = ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    };
-    let parsed = parse_to_ast(text, &Default::default(), &options).map_err(|error| {
+    let parsed = parse_to_ast(text, &Default::default(), &JSONC).map_err(|error| {
         format!("it is not valid JSON at line {}", line_number(text, error.range().start))
     })?;
     Ok(parsed.value.map_or_else(|| Node::nothing(text), node))

@@ -14,8 +14,6 @@ use outline::{Member, Node};
 use serde_json::{Value, json};
 pub use splice::{Splice, apply, inverse};
 
-use crate::NAME;
-
 /// Why a text cannot be read or changed. It never quotes the text.
 pub type Cause = String;
 
@@ -27,6 +25,8 @@ pub struct Document<'a> {
     root: Node,
     /// The key of the map of servers, unless the whole file is that map.
     key: Option<&'static str>,
+    /// The server that the entry is of.
+    name: &'static str,
 }
 
 impl<'a> Document<'a> {
@@ -47,7 +47,13 @@ impl<'a> Document<'a> {
         if root.get(key).is_some_and(|servers| !servers.node.may_hold_members()) {
             return Err(format!("its `{key}` is not a map of servers"));
         }
-        Ok(Self { text, location, root, key: (!is_bare).then_some(key) })
+        Ok(Self { text, location, root, key: (!is_bare).then_some(key), name: crate::NAME })
+    }
+
+    /// For an entry that has another name than Gate's usual one.
+    #[must_use]
+    pub fn of_server(self, name: &'static str) -> Self {
+        Self { name, ..self }
     }
 
     fn servers(&self) -> Option<&Node> {
@@ -59,7 +65,7 @@ impl<'a> Document<'a> {
     }
 
     pub fn entry(&self) -> Option<Value> {
-        Some(self.servers()?.get(NAME)?.node.value())
+        Some(self.servers()?.get(self.name)?.node.value())
     }
 
     /// There must be no entry yet.
@@ -71,15 +77,17 @@ impl<'a> Document<'a> {
         {
             return Err(UNUSUAL.to_owned());
         }
-        let whole = json!({ NAME: entry });
+        let whole = json!({ self.name: entry });
         let (map, name, value) = match (self.servers(), self.key) {
             (None, Some(key)) => (&self.root, key, &whole),
-            (servers, _) => (servers.unwrap_or(&self.root), NAME, entry),
+            (servers, _) => (servers.unwrap_or(&self.root), self.name, entry),
         };
         let key = self.key.and_then(|key| self.root.get(key));
         let mut splices = match self.location.format {
             Format::Json => json::insert(self.text, map, name, value),
-            Format::Toml => toml::insert(self.text, map, self.key, entry).ok_or(UNUSUAL)?,
+            Format::Toml => {
+                toml::insert(self.text, map, self.key, self.name, entry).ok_or(UNUSUAL)?
+            }
             Format::Yaml => yaml::insert(self.text, map, key, name, value),
         };
         if self.text.contains("\r\n") {
@@ -94,14 +102,14 @@ impl<'a> Document<'a> {
         let key = self.key.and_then(|key| self.root.get(key));
         let (map, name) = match key {
             Some(key) if and_key && self.holds_only_gate(key) => (&self.root, &*key.name),
-            _ => (servers, NAME),
+            _ => (servers, self.name),
         };
         let member = map.get(name).ok_or(UNUSUAL)?;
         let splices = match self.location.format {
             _ if map.is_braced(self.text) => braces::remove(self.text, map, member),
             Format::Toml => toml::remove(self.text, member),
             Format::Json | Format::Yaml => {
-                let emptied = key.filter(|_| name == NAME && map.members().len() == 1);
+                let emptied = key.filter(|_| name == self.name && map.members().len() == 1);
                 yaml::remove(self.text, member, emptied)
             }
         };
@@ -120,7 +128,8 @@ impl<'a> Document<'a> {
 
     fn checked(&self, splices: Vec<Splice>, entry: Option<&Value>) -> Result<Vec<Splice>, Cause> {
         let text = apply(self.text, &splices).ok_or(UNUSUAL)?;
-        let after = Document::parse(&text, self.location).map_err(|_| UNUSUAL)?;
+        let after =
+            Document::parse(&text, self.location).map_err(|_| UNUSUAL)?.of_server(self.name);
         let is_exact = after.entry().as_ref() == entry && after.rest() == self.rest();
         is_exact.then_some(splices).ok_or_else(|| UNUSUAL.to_owned())
     }
@@ -132,6 +141,6 @@ impl<'a> Document<'a> {
             members.map(|member| (&*member.name, member.node.value())).collect()
         }
         let settings = self.key.map(|key| all_but(Some(&self.root), key));
-        [all_but(self.servers(), NAME), settings.unwrap_or_default()]
+        [all_but(self.servers(), self.name), settings.unwrap_or_default()]
     }
 }

@@ -9,7 +9,6 @@ use super::{
     Cause, Splice, braces,
     outline::{Member, Node, Shape, line_break, line_number, line_start, next_line},
 };
-use crate::NAME;
 
 pub fn outline(text: &str) -> Result<Node, Cause> {
     let table = DeTable::parse(text).map_err(|error| {
@@ -42,13 +41,19 @@ fn node(text: &str, value: &DeValue, span: Range<usize>) -> Node {
 }
 
 /// A new table goes at the end, where it can take no line from another.
-pub fn insert(text: &str, map: &Node, key: Option<&str>, entry: &Value) -> Option<Vec<Splice>> {
+pub fn insert(
+    text: &str,
+    map: &Node,
+    key: Option<&str>,
+    server: &str,
+    entry: &Value,
+) -> Option<Vec<Splice>> {
     let inline = |value| toml::Value::try_from(value).ok();
     if map.is_braced(text) {
-        return Some(braces::insert(text, map, &format!("{NAME} = {}", inline(entry)?), None));
+        return Some(braces::insert(text, map, &format!("{server} = {}", inline(entry)?), None));
     }
     let gap = if text.is_empty() { "" } else { "\n" };
-    let mut table = format!("{}{gap}[{}.{NAME}]\n", line_break(text, text.len()), key?);
+    let mut table = format!("{}{gap}[{}.{server}]\n", line_break(text, text.len()), key?);
     for (name, value) in entry.as_object()? {
         table += &format!("{name} = {}\n", inline(value)?);
     }

@@ -1,25 +1,13 @@
 //! JSON, with comments and trailing commas.
 
-use jsonc_parser::{ParseOptions, ast, common::Ranged, errors::ParseErrorKind, parse_to_ast};
+use gate_files::JSONC;
+use jsonc_parser::{ast, common::Ranged, errors::ParseErrorKind, parse_to_ast};
 
 use super::{Field, Lines, MAX_DEPTH, Node, Unreadable, Value};
 
-const OPTIONS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
-
 pub fn parse(text: &str) -> Result<Node, Unreadable> {
     let lines = Lines::of(text);
-    let parsed = parse_to_ast(text, &Default::default(), &OPTIONS).map_err(|error| {
+    let parsed = parse_to_ast(text, &Default::default(), &JSONC).map_err(|error| {
         let line = lines.at(error.range().start);
         match error.kind() {
             ParseErrorKind::NestingDepthExceeded => Unreadable::too_deep(line),

@@ -1,7 +1,7 @@
 //! `gate attest`.
 
 use std::{
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -10,6 +10,7 @@ use gate_app::{
     Explain,
     provenance::{Assurance, Attested},
 };
+use gate_files::{Draft, Mode};
 use gate_git::provenance::NOTES_REF;
 use gate_schema::{Error, ErrorCode, Result};
 use serde_json::json;
@@ -82,13 +83,7 @@ impl Attest {
 /// The file appears whole or not at all, and never in place of another.
 fn create(file: &Path, text: &str) -> Result<()> {
     let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let write = || -> io::Result<()> {
-        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut draft = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist_noclobber(file).map(drop).map_err(Into::into)
-    };
-    write().map_err(|error| match error.kind() {
+    Draft::of(file, text, Mode::Usual).and_then(Draft::create).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => {
             Error::new(ErrorCode::AlreadyExists, format!("{} already exists.", file.display()))
                 .hint("Gate never overwrites: choose another name.")

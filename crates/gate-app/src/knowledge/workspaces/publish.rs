@@ -1,14 +1,13 @@
 //! Writing chosen knowledge as a signed file.
 
 use std::{
-    fs::{self, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    fs,
     path::{Path, PathBuf},
 };
 
 use gate_attest::KeyId;
 use gate_domain::knowledge::{docs, unknown_memory};
+use gate_files::{Draft, Mode};
 use gate_projection_knowledge::{Author, Listing};
 use gate_schema::{Error, ErrorCode, Hash, ProjectId, Result, events::*};
 use serde::Serialize;
@@ -132,16 +131,8 @@ impl Engine {
             return Err(Error::new(ErrorCode::AlreadyExists, message)
                 .hint("Give another `--name`, or delete the file."));
         }
-        let write = || -> io::Result<_> {
-            fs::create_dir_all(folder)?;
-            let mut draft = tempfile::Builder::new()
-                .prefix(".gate-partial-")
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(folder)?;
-            draft.write_all(text.as_bytes())?;
-            draft.as_file().sync_all().map(|()| draft)
-        };
-        let draft = write().at(folder)?;
+        fs::create_dir_all(folder).at(folder)?;
+        let draft = Draft::of(&path, &text, Mode::Usual).at(folder)?;
         let (memories, docs) = (publication.memories.len(), publication.docs.len());
         let recorded = KnowledgePublished {
             name: publication.name,
@@ -151,7 +142,7 @@ impl Engine {
         };
         // First, so that nothing is ever out that the log does not know of.
         self.write(caller, |writer| writer.learn(project.chain(), &[recorded.into()]))?;
-        draft.persist(&path).map_err(io::Error::from).at(&path)?;
+        draft.replace().at(&path)?;
         Ok(Published { path, key: KeyId::of(&signer.key()).to_string(), memories, docs })
     }
 }
