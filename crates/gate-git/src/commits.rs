@@ -24,8 +24,7 @@ impl Repository {
         if self.git.resolve(&format!("{from}^{{commit}}"))?.is_none() {
             return Ok(None);
         }
-        let diff = self.git.call(["diff-tree", "-r", "-z", "--name-only", "--no-renames"]);
-        Ok(Some(parse::paths(&diff.args([from.to_string(), to.to_string()]).slow().run()?)))
+        Ok(Some(self.change(from, to)?.paths))
     }
 }
 

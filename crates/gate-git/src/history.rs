@@ -62,6 +62,7 @@ impl Repository {
         work: ObjectId,
         fork: ObjectId,
     ) -> Result<Vec<ObjectId>> {
+        // Without the submodules that `.gitmodules` ignores: patch ids cannot tell their moves apart.
         let diff = self.git.call(["diff-tree", "-r", "-z", &fork.to_string(), &work.to_string()]);
         let files: HashSet<_> =
             parse::raw_changes(&diff.slow().run()?)?.into_iter().map(|file| file.path).collect();
@@ -90,6 +91,8 @@ impl Repository {
             return Ok(Vec::new());
         }
         let diff = self.git.call(["diff-tree", "--stdin", "-r", "-z", "-m", "--root"]);
+        // A `.gitmodules` could otherwise hide that a submodule moved.
+        let diff = diff.arg("--ignore-submodules=none");
         parse::raw_changes(&diff.input(commits).slow().run()?)
     }
 

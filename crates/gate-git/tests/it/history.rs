@@ -87,3 +87,20 @@ fn a_conflict_names_its_files() {
         GitError::Conflict { files } if files == paths(&["a.txt", "new\nline"])
     );
 }
+
+#[test]
+fn gitmodules_cannot_hide_that_a_submodule_moved() {
+    let repo = simple();
+    let old = repo.head();
+    let declared = "[submodule \"lib\"]\npath = lib\nurl = ./lib\nignore = all\n";
+    let new = repo.write(".gitmodules", declared).commit("Declare it");
+    let [base, landed, undone, again] = [old, new, old, new].map(|target| {
+        repo.git(["update-index", "--add", "--cacheinfo", &format!("160000,{target},lib")]);
+        repo.git(["commit", "--allow-empty", "-m", "Move it"]);
+        repo.head()
+    });
+    let opened = repo.open();
+    assert_eq!(opened.paths_changed(base, landed).unwrap(), Some(paths(&["lib"])));
+    let change = opened.change(undone, again).unwrap();
+    assert_eq!(opened.earlier_landing(base, &change).unwrap(), Some(landed));
+}
