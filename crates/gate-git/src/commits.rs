@@ -12,7 +12,7 @@ impl Repository {
     /// their authors wrote them.
     pub fn commits(&self, tip: ObjectId, limit: usize) -> Result<Vec<GitCommit>> {
         // Unlike `git log`, this heeds none of the user's settings for display.
-        let list = ["rev-list", "--date-order", "--no-commit-header", "--encoding=UTF-8"];
+        let list = ["rev-list", "--date-order", "--no-commit-header"];
         let list = self.git.call(list).arg("--format=%H%x00%ct%x00%an%x00%s");
         let list = list.args([format!("--max-count={limit}"), tip.to_string()]).arg("--");
         let output = list.slow().run()?;

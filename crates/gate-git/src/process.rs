@@ -58,6 +58,7 @@ const CONFIG: &[(&str, &str)] = &[
     ("core.hooksPath", "/dev/null"),
     ("fetch.recurseSubmodules", "false"),
     ("gc.auto", "0"),
+    ("i18n.logOutputEncoding", "UTF-8"),
     ("maintenance.auto", "false"),
     ("submodule.recurse", "false"),
 ];

@@ -104,3 +104,14 @@ fn gitmodules_cannot_hide_that_a_submodule_moved() {
     let change = opened.change(undone, again).unwrap();
     assert_eq!(opened.earlier_landing(base, &change).unwrap(), Some(landed));
 }
+
+#[test]
+fn messages_are_read_as_utf8_whatever_the_user_displays() {
+    let repo = simple();
+    let id = repo.commit("Café");
+    repo.git(["config", "i18n.logOutputEncoding", "ISO-8859-1"]);
+    let opened = repo.open();
+    assert_eq!(opened.commit(id).unwrap().subject, "Café");
+    assert_eq!(opened.message(id).unwrap().trim_end(), "Café");
+    assert_eq!(opened.commits(id, 1).unwrap()[0].subject, "Café");
+}
