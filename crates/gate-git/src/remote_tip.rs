@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gate_schema::ObjectId;
 
-use crate::{GitProgram, Result, parse, process::Git};
+use crate::{FileMode, GitProgram, Result, parse, partial, process::Git};
 
 pub struct RemoteTip(Git);
 
@@ -26,13 +26,11 @@ impl RemoteTip {
     /// Without links and submodules.
     pub fn files(&self) -> Result<Vec<RemoteFile>> {
         let Some(tip) = self.0.resolve("HEAD")? else { return Ok(Vec::new()) };
-        let listing = self.0.call(["ls-tree", "-r", "-z", &tip.to_string()]).slow().run()?;
-        let file = |entry: &[u8]| {
-            let (about, path) = str::from_utf8(entry).ok()?.split_once('\t')?;
-            let blob = about.strip_prefix("100")?.rsplit(' ').next()?.parse().ok()?;
-            Some(RemoteFile { path: path.to_owned(), blob })
+        let file = |entry: parse::TreeEntry| {
+            FileMode::from_bits(entry.mode).filter(|mode| *mode != FileMode::Symlink)?;
+            Some(RemoteFile { path: String::from_utf8(entry.path.0).ok()?, blob: entry.id })
         };
-        Ok(parse::fields(&listing).filter_map(file).collect())
+        Ok(partial::tree_entries(&self.0, tip)?.into_iter().filter_map(file).collect())
     }
 
     /// Its first `limit` bytes.

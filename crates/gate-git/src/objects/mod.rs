@@ -27,7 +27,7 @@ pub enum FileMode {
 
 impl FileMode {
     /// `None` for a folder or a submodule.
-    fn from_bits(mode: u32) -> Option<Self> {
+    pub(crate) fn from_bits(mode: u32) -> Option<Self> {
         match mode & 0o170000 {
             0o100000 if mode & 0o100 != 0 => Some(Self::Executable),
             0o100000 => Some(Self::Regular),

@@ -26,11 +26,10 @@ pub fn files(git: &Git, commit: ObjectId) -> Result<Vec<TreeFile>> {
 }
 
 pub fn names(git: &Git, commit: ObjectId) -> Result<Vec<TreeName>> {
-    let list = git.call(["ls-tree", "-r", "-z", &commit.to_string()]).slow().run()?;
     let name = |entry: parse::TreeEntry| {
         Some(TreeName { mode: FileMode::from_bits(entry.mode)?, path: entry.path, blob: entry.id })
     };
-    Ok(parse::tree_entries(&list)?.into_iter().filter_map(name).collect())
+    Ok(partial::tree_entries(git, commit)?.into_iter().filter_map(name).collect())
 }
 
 pub fn size(git: &Git, blob: ObjectId) -> Result<u64> {
