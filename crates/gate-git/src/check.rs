@@ -42,13 +42,6 @@ impl Repository {
         outcome.map(|()| place)
     }
 
-    /// Frees a check checkout, with its caches and its git directory.
-    pub fn remove_check_checkout(&self, dir: impl AsRef<Path>) -> Result<()> {
-        let place = self.check_place(dir.as_ref())?;
-        disk::remove(&place.path)?;
-        disk::remove(&place.git_dir)
-    }
-
     fn check_place(&self, dir: &Path) -> Result<CheckCheckout> {
         let path = disk::locate(dir)?;
         let git_dir = path.with_added_extension("git");

@@ -89,10 +89,6 @@ impl Repository {
         &self.common_dir
     }
 
-    pub fn git_version(&self) -> Result<GitVersion> {
-        self.git.program.version()
-    }
-
     /// What `origin/HEAD` names if that is a local branch, else the current branch, else `main`.
     pub fn default_branch(&self) -> Result<String> {
         let remote = symbolic_ref(&self.git, "refs/remotes/origin/HEAD", "refs/remotes/origin/")?;

@@ -40,9 +40,6 @@ fn a_reused_checkout_is_exact_and_keeps_caches_and_times() {
     assert_eq!(repo.git(["worktree", "list"]).lines().count(), 1);
     assert_eq!(repo.git(["branch"]), "* main");
     assert!(!place.git_dir.starts_with(dir.path()));
-
-    opened.remove_check_checkout(dir.path()).unwrap();
-    assert_eq!(fs::read_dir(repo.beside("checks")).unwrap().count(), 0);
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn opens_a_root_through_a_symlink_and_discovers_from_below() {
     let git = isolated_git();
     let opened = Repository::open_with(&git, repo.beside("link")).unwrap();
     assert_eq!((opened.root(), opened.common_dir()), (repo.path(), &*repo.path().join(".git")));
-    assert!(opened.git_version().unwrap() >= GitVersion::MINIMUM);
+    assert!(git.version().unwrap() >= GitVersion::MINIMUM);
     let below = repo.path().join("src");
     assert_eq!(Repository::discover_with(&git, &below).unwrap().root(), repo.path());
 
