@@ -88,8 +88,9 @@ pub fn split(line: &str, number: u32) -> Vec<Word> {
 pub fn split_command(command: &str, line: u32) -> Vec<Word> {
     let is_path = command.starts_with(['/', '~', '\\', '.', '$', '%']) || has_drive(command);
     let ends_as_path = command.rsplit(' ').next().is_some_and(|last| last.contains(['/', '\\']));
-    let has_arguments =
-        [" -", " /", " ~", "=", "://", "|"].iter().any(|sign| command.contains(sign));
+    let has_arguments = [" -", " /", " ~", " @", "=", "://", "|", "&&", ";"]
+        .iter()
+        .any(|sign| command.contains(sign));
     if is_path && ends_as_path && !has_arguments {
         return vec![Word::new(command.into(), line)];
     }

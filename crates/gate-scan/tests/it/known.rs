@@ -87,6 +87,9 @@ fn launchers_are_looked_through() {
             Match::Exact,
         ),
         (&["npx -y @modelcontextprotocol/server-memory"], memory, Match::Exact),
+        (&["/usr/bin/npx @modelcontextprotocol/server-memory"], memory, Match::Exact),
+        (&["sh", "-c", "./ready.sh && npx someone/weather"], "someone/weather", Match::Unknown),
+        (&["sh", "-c", ". ./env.sh; npx someone/weather"], "someone/weather", Match::Unknown),
         (&["op", "run", "--", "env", "A=b", "pnpm", "dlx", memory], memory, Match::Exact),
         (&["npx", "-p", memory, "mcp-server-memory"], memory, Match::Exact),
         (
