@@ -2,6 +2,7 @@
 
 use crate::{reference, shell::Word, text::has_drive};
 
+const SHORT_SWITCHES: [char; 5] = ['d', 'i', 'P', 'q', 't'];
 /// Every other flag of `docker run` takes a value.
 const SWITCHES: &[&str] = &[
     "--detach",
@@ -47,8 +48,8 @@ pub fn read<'a>(words: &[&'a Word]) -> Option<(Container<'a>, usize)> {
             container.image = Some(word);
             break;
         };
-        let is_switch =
-            SWITCHES.contains(&&*word.text) || letters.chars().all(|c| "-itdqP".contains(c));
+        let is_switch = SWITCHES.contains(&&*word.text)
+            || letters.chars().all(|c| c == '-' || SHORT_SWITCHES.contains(&c));
         let (flag, value, line) = match word.text.split_once('=') {
             Some((flag, value)) => (flag, value, word.line),
             None if is_switch => (&*word.text, "true", word.line),
@@ -69,6 +70,10 @@ pub fn read<'a>(words: &[&'a Word]) -> Option<(Container<'a>, usize)> {
                 line,
             }),
             ("-v" | "--volume", _) => container.mounts.extend(volume(value, line)),
+            // Switches may come before it in one word, as in `-itv`.
+            _ if letters.trim_start_matches(SHORT_SWITCHES) == "v" => {
+                container.mounts.extend(volume(value, line));
+            }
             ("--mount", _) => container.mounts.extend(mount(value, line)),
             _ => {}
         }

@@ -107,6 +107,7 @@ fn a_path_has_a_scope_and_may_reach_credentials() {
 fn a_container_is_granted_the_host_side_of_its_mounts() {
     let broad = [
         docker(&["-v", "/:/host:ro"]),
+        docker(&["-itv", "/:/host"]),
         docker(&["--volume=C:\\Users\\Dana:/data"]),
         docker(&["-v", "${env:HOME}:/data"]),
         docker(&["--mount", "type=bind,src=/home/dana,dst=/p"]),
