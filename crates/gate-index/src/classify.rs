@@ -1,6 +1,6 @@
 use gate_facts::Language;
 
-use crate::paths;
+use crate::paths::{self, has_word};
 
 /// What a file is for, as far as its path tells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,23 +25,22 @@ impl FileClass {
     pub fn of_path(path: &str) -> Self {
         let lower = path.to_ascii_lowercase();
         let (name, extension) = (paths::file_name(&lower), paths::extension(&lower));
-        let has = |words: &str, word: &str| words.split(' ').any(|listed| listed == word);
         let folders = || paths::parent(&lower).split('/');
         let is_code = Language::of_path(path).is_some();
         let is_config = !is_code
-            && (has(CONFIG_NAMES, name)
-                || has(CONFIG_EXTENSIONS, extension)
+            && (has_word(CONFIG_NAMES, name)
+                || has_word(CONFIG_EXTENSIONS, extension)
                 || name.starts_with('.')
                 || name.contains(".config.")
                 || (name.starts_with("requirements") && extension == "txt"));
-        let is_doc = has(DOC_EXTENSIONS, extension) || has(DOC_NAMES, name);
-        let in_tests = folders().any(|it| has(TEST_FOLDERS, it) || it.ends_with(".tests"));
+        let is_doc = has_word(DOC_EXTENSIONS, extension) || has_word(DOC_NAMES, name);
+        let in_tests = folders().any(|it| has_word(TEST_FOLDERS, it) || it.ends_with(".tests"));
 
         if in_tests || (!is_doc && !is_config && is_named_as_test(path)) {
             Self::Test
         } else if is_config {
             Self::Config
-        } else if is_doc || (!is_code && folders().any(|folder| has("doc docs", folder))) {
+        } else if is_doc || (!is_code && folders().any(|folder| has_word("doc docs", folder))) {
             Self::Doc
         } else {
             Self::Source

@@ -3,7 +3,7 @@
 use gate_facts::Language;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::paths;
+use crate::paths::{self, has_word};
 
 /// At the root of the repository.
 pub const IGNORE_FILE: &str = ".gateignore";
@@ -99,10 +99,6 @@ impl Selector {
         let is_binary = content[..content.len().min(SNIFFED_BYTES)].contains(&0);
         Self::skip_size(content.len() as u64).or(is_binary.then_some(Skip::Binary))
     }
-}
-
-fn has_word(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
 }
 
 fn is_secret(path: &str) -> bool {
