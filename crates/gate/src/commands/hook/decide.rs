@@ -2,7 +2,11 @@
 
 use std::process::ExitCode;
 
-use gate_app::commits::{Created, GateState, GateView, Pending, SessionDetail, SessionView};
+use gate_app::{
+    Explain,
+    commits::{Created, GateState, GateView, Pending, SessionDetail, SessionView},
+};
+use gate_git::WorkingCopy;
 use gate_schema::{Error, ErrorCode, Result, events::ReviewResult, some_of};
 use gate_signature::Offer;
 use serde_json::json;
@@ -40,7 +44,15 @@ impl Decide {
         })?;
         let gates = if self.gates.is_empty() { usual_gates(&session)? } else { self.gates };
         let verb = if result == ReviewResult::Pass { "Pass" } else { "Fail" };
-        let shown = [diff(&pending), session_lines(&session)].concat();
+        let is_unstaged = is_all_unstaged(&pending).unwrap_or(false);
+        let mut shown = [diff(&pending), session_lines(&session)].concat();
+        if is_unstaged {
+            shown.push(report::warning(
+                "Nothing is staged, so this is every change, with the untracked files. To decide \
+                 on less, stage that first.",
+            ));
+        }
+        let commit = if is_unstaged { "git add --all && git commit" } else { "git commit" };
         let reviewer =
             context.reviewer(&shown, &format!("{verb} {} for this change?", some_of(&gates)))?;
         for gate in gates {
@@ -54,7 +66,7 @@ impl Decide {
         context.show(&session, |session| {
             out::print(&session_lines(session));
             match session.allows_commit {
-                true => out::next("git commit", "commit exactly this change"),
+                true => out::next(commit, "commit exactly this change"),
                 false => out::next("gate hook check", "see what the commit lacks"),
             }
         });
@@ -72,6 +84,16 @@ impl Decide {
         let created: Created = context.call_as(&context::agent(), "create_gate_session", wanted)?;
         Ok(created.session_id.0)
     }
+}
+
+/// Whether the change is that of the working files, because nothing is staged. It looks in the
+/// folder that `pending` was read from, which is therefore not a run's.
+fn is_all_unstaged(pending: &Pending) -> Result<bool> {
+    let Some(folder) = context::agent().here().folder else { return Ok(false) };
+    let copy = WorkingCopy::discover(&folder).explain()?;
+    let staged = copy.staged_tree().explain()?;
+    Ok(staged.is_some_and(|tree| tree != pending.tree)
+        && copy.working_tree().explain()? == pending.tree)
 }
 
 fn usual_gates(session: &SessionView) -> Result<Vec<String>> {

@@ -2,7 +2,10 @@
 
 use std::{ffi::OsString, process::ExitCode};
 
-use gate_app::commits::{Block, CONFIG_FILE, GateState, GateView, Verdict, hooks};
+use gate_app::{
+    commits::{Block, CONFIG_FILE, GateState, GateView, Verdict, hooks},
+    provenance::Assurance,
+};
 use gate_hooks::Hook;
 use gate_schema::{Result, some_of};
 use serde_json::json;
@@ -110,6 +113,12 @@ fn blocked(why: &str) -> Line {
     spans![red("COMMIT BLOCKED").bold(), ": ", why]
 }
 
+fn is_persons_and_stale(gate: &GateView) -> bool {
+    gate.state == GateState::Stale
+        && gate.check.is_none()
+        && gate.assurance == Some(Assurance::Verified)
+}
+
 /// An agent reads these, so none of them names a way round the gate.
 fn steps(block: &Block) -> Vec<String> {
     let again = "Run `git commit` again.".to_owned();
@@ -138,6 +147,12 @@ fn steps(block: &Block) -> Vec<String> {
             let steps = [
                 step(&|gate| gate.state == GateState::Failed, &|names| {
                     format!("Mend what {names} found. `gate hook status` shows it.")
+                }),
+                step(&is_persons_and_stale, &|names| {
+                    format!(
+                        "A person passed {names} for exactly the change that they saw. If this \
+                         commit leaves some of it out, such as an untracked file, stage that too."
+                    )
                 }),
                 step(&|gate| gate.check.is_none() && !gate.reviewer, &|names| {
                     format!(

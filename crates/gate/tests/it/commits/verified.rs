@@ -94,6 +94,19 @@ fn only_a_person_passes_a_reviewers_gate_and_only_for_the_change_shown() {
 }
 
 #[test]
+fn an_approval_ends_with_the_command_that_commits_what_was_shown() {
+    let gated = Gated::new();
+    gated.sh("echo 1 >> a && echo new > c").ok();
+    gated.gate(&["hook", "approve"]).ok().says("Next: git add --all && git commit");
+    gated.blocked("git commit -am One").says("leaves some of it out");
+    gated.sh("git add --all && git commit -m One").ok();
+
+    gated.sh("echo 2 >> a && echo 2 >> b && git add a").ok();
+    gated.gate(&["hook", "approve"]).ok().says("Next: git commit");
+    gated.sh("git commit -m Two").ok();
+}
+
+#[test]
 fn a_rejection_holds_in_another_session() {
     let gated = Gated::new();
     gated.repo.write("a", "1\n");
