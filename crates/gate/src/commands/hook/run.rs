@@ -128,6 +128,7 @@ fn steps(block: &Block) -> Vec<String> {
                 .to_owned(),
             "Do each review, and record its result with `register_gate`.".to_owned(),
             "With no MCP server, `gate call TOOL JSON` does the same.".to_owned(),
+            "Or a person can review the staged change, with `gate hook approve`.".to_owned(),
         ],
         Block::BrokenConfig(_) => vec![format!("Mend `{CONFIG_FILE}`.")],
         Block::Bypass | Block::SkippedHook => {

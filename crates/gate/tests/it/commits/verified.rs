@@ -97,6 +97,7 @@ fn only_a_person_passes_a_reviewers_gate_and_only_for_the_change_shown() {
 fn an_approval_ends_with_the_command_that_commits_what_was_shown() {
     let gated = Gated::new();
     gated.sh("echo 1 >> a && echo new > c").ok();
+    gated.blocked("git commit -am One").says("gate hook approve");
     gated.gate(&["hook", "approve"]).ok().says("Next: git add --all && git commit");
     gated.blocked("git commit -am One").says("leaves some of it out");
     gated.sh("git add --all && git commit -m One").ok();
