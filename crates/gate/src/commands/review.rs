@@ -19,6 +19,8 @@ use crate::{
 };
 
 const MAX_PATCH_BYTES: usize = 64 << 20;
+/// Enough to reach a rejection through the most repairs that a policy allows.
+const MAX_EARLIER_RUNS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Review {
@@ -59,6 +61,14 @@ impl Review {
         }
         let scan = |each: &AttemptReview| context.call("run_scan", json!({ "runId": each.run.id }));
         let scans = found.attempts.iter().map(scan).collect::<Result<_>>()?;
+        let answered: Vec<Vec<Line>> = match context.json {
+            true => Vec::new(),
+            false => found
+                .attempts
+                .iter()
+                .map(|each| last_rejection(context, each))
+                .collect::<Result<_>>()?,
+        };
         context.show(&Shown { found, scans }, |Shown { found, scans }| {
             out::print(&review::heading(&found.step));
             out::print(&report::paragraphs("  ", &found.step.node.description));
@@ -72,14 +82,14 @@ impl Review {
                         cyan(format!("Attempt {} of {}", index + 1, found.attempts.len())).bold(),
                     ]);
                 }
-                self.print_attempt(attempt, &scans[index]);
+                self.print_attempt(attempt, &scans[index], &answered[index]);
             }
             print_choices(&status, step, found, competes);
         });
         Ok(ExitCode::SUCCESS)
     }
 
-    fn print_attempt(&self, attempt: &AttemptReview, scan: &RunScan) {
+    fn print_attempt(&self, attempt: &AttemptReview, scan: &RunScan, answered: &[Line]) {
         let diff = if self.stat { Vec::new() } else { review::diff(attempt) };
         let evidence = review::evidence(attempt, self.full);
         let sections = [
@@ -89,6 +99,7 @@ impl Review {
             review::reach(scan, change_lines(&scan.changes)),
             evidence,
             review::gates(attempt),
+            answered.to_vec(),
             review::decisions(attempt),
         ];
         for section in sections.iter().filter(|lines| !lines.is_empty()) {
@@ -96,6 +107,23 @@ impl Review {
             out::print(section);
         }
     }
+}
+
+/// The rejection that a run answers, which may lie behind repairs, retries and rechecks.
+fn last_rejection(context: &Context, attempt: &AttemptReview) -> Result<Vec<Line>> {
+    let mut follows = attempt.run.follows;
+    for _ in 0..MAX_EARLIER_RUNS {
+        let Some(id) = follows else { break };
+        let input = json!({ "nodeId": attempt.run.node_id, "runId": id, "withoutDiff": true });
+        let found: StepReview = context.call("step_review", input)?;
+        let Some(earlier) = found.earlier else { break };
+        let lines = review::sent_back(&earlier);
+        if !lines.is_empty() {
+            return Ok(lines);
+        }
+        follows = earlier.run.follows;
+    }
+    Ok(Vec::new())
 }
 
 fn print_choices(status: &StatusView, step: &StepStatus, found: &StepReview, competes: bool) {

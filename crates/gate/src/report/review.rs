@@ -221,6 +221,19 @@ pub fn decisions(attempt: &AttemptReview) -> Vec<Line> {
         .collect()
 }
 
+/// Why an earlier run was rejected. Empty if it was not.
+pub fn sent_back(earlier: &AttemptReview) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for rejection in earlier.decisions.iter().filter(|it| it.decision == Decision::Rejected) {
+        // The heading says which commit it was about.
+        lines.extend(decision(&ApprovalView { stale: false, ..rejection.clone() }));
+    }
+    if !lines.is_empty() {
+        lines.insert(0, bold(format!("Sent back at {}", earlier.run.head_sha.short())));
+    }
+    lines
+}
+
 fn decision(decided: &ApprovalView) -> Vec<Line> {
     let word = match decided.decision {
         Decision::Approved => green(decided.decision),

@@ -59,6 +59,11 @@ fn a_rejection_goes_back_to_the_agent_with_its_comments() {
         .says("Following up A");
     world.gate(&["logs", "A", "--follow"]).ok().says("is ready for review");
     world.gate(&["review", "A"]).ok().says("Finish it").says("Why: a one?");
+    // With no diff, the words can come only from the rejection, which a recheck does not hide.
+    let stat = || world.anonymous(&["review", "A", "--stat"]).ok();
+    stat().says("Sent back at").says("Finish it").says("first.txt:1 Why: a one?");
+    world.gate(&["recheck", "A"]).ok();
+    stat().says("Sent back at").says("Finish it");
     world.gate(&["approve", "A"]).ok();
 }
 
