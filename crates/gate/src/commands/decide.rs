@@ -6,7 +6,7 @@ use gate_app::{
     ops::review::{Decided, StepReview},
     views::RunView,
 };
-use gate_schema::{Decision, Error, Result, RunStatus};
+use gate_schema::{Decision, Error, ErrorCode, NodeStatus, Result, RunStatus};
 use gate_signature::Offer;
 use serde::Serialize;
 use serde_json::json;
@@ -42,6 +42,12 @@ impl Subject {
         let step = steps::find(context, &status, &self.step)?;
         if step.runs.is_empty() && context.asks() {
             return Err(steps::not_run(step));
+        }
+        if step.step.status == NodeStatus::Complete && context.asks() {
+            let key = &step.step.node.key;
+            let message = format!("{key} is complete: the base branch holds its work.");
+            return Err(Error::new(ErrorCode::InvalidTransition, message)
+                .hint("Add a step for further work."));
         }
         let mut found = read(context, step, Some(0))?;
         let runs = || found.attempts.iter().map(|each| &each.run);
@@ -221,6 +227,11 @@ impl Reject {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let found = self.subject.find(context)?;
         let (key, note) = (&found.step.node.key, self.message.as_deref().unwrap_or_default());
+        // Nobody is asked to confirm what would then be refused.
+        if context.asks() && found.attempts.iter().any(|it| it.run.status.is_active()) {
+            let message = format!("The run of {key} has no commit to reject yet.");
+            return Err(Error::new(ErrorCode::RunAlreadyActive, message));
+        }
         let follow_up = !(self.no_follow_up || note.trim().is_empty() && self.comments.is_empty());
         let mut shown = review::heading(&found.step);
         shown.extend(found.attempts.iter().flat_map(review::commit));

@@ -121,6 +121,28 @@ fn a_yes_is_for_the_commit_that_was_shown() {
 }
 
 #[test]
+fn nobody_is_asked_to_reject_a_step_that_is_running() {
+    let world = World::planned(&["A"], &[]);
+    world.agent("sleep 600");
+    world.gate(&["run", "A", "--detach"]).ok();
+    let refused = Terminal::run(world.command(&["reject", "A", "-m", "No"])).ends();
+    world.anonymous(&["cancel"]).ok();
+    refused.refused("RUN_ALREADY_ACTIVE").says("gate cancel A");
+}
+
+#[test]
+fn nobody_is_asked_to_decide_a_step_that_has_landed() {
+    let world = in_review();
+    let run = world.step("A")["runs"][0].clone();
+    world.gate(&["approve", "A"]).ok();
+    world.repo.git(["merge", run["headSha"].as_str().unwrap()]);
+    for args in [&["approve", "A"][..], &["reject", "A", "-m", "No"]] {
+        let refused = Terminal::run(world.command(args)).ends().refused("INVALID_TRANSITION");
+        refused.says("the base branch holds its work");
+    }
+}
+
+#[test]
 fn what_an_agent_may_not_do_is_offered_to_a_person() {
     let world = in_review();
     let again = ["run", "A", "--fresh"];
