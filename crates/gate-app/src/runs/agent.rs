@@ -156,7 +156,12 @@ fn explain(failure: &Failure, exit: gate_runner::Exit) -> Error {
 fn launch_failure(error: ProviderError) -> Error {
     let failure = Error::new(ErrorCode::ProviderLaunchFailed, sentence(&error));
     match error {
-        ProviderError::NotInstalled { remedy, .. } => failure.hint(remedy),
+        ProviderError::NotInstalled { program, remedy } => {
+            let message = sentence(&format!("`{program}` is not on PATH"));
+            let remedy = remedy.trim_end_matches('.');
+            Error::new(ErrorCode::ProviderLaunchFailed, message)
+                .hint(format!("{remedy} (or choose another agent with `gate provider`)."))
+        }
         ProviderError::Invalid(_) => {
             failure.hint("A reviewer configures the provider with `gate provider`.")
         }

@@ -150,6 +150,9 @@ fn a_step_may_name_its_own_provider() {
         [&inherited["providerKind"], &inherited["error"]["code"]],
         ["cursor", "PROVIDER_LAUNCH_FAILED"]
     );
+    assert_eq!(inherited["error"]["message"], "`cursor-agent` is not on PATH.");
+    let hint = inherited["error"]["hint"].as_str().unwrap();
+    assert!(hint.contains("Install the Cursor CLI") && hint.contains("gate provider"), "{hint}");
 }
 
 #[test]
