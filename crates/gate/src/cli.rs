@@ -199,7 +199,10 @@ pub fn run(args: &[OsString]) -> ExitCode {
 /// Also prints help and the version, which clap reports as errors.
 fn bad_usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
     let mut options = args.iter().take_while(|arg| *arg != "--");
-    if error.use_stderr() && options.any(|arg| arg == "--json") {
+    let as_json = error.use_stderr() && options.any(|arg| arg == "--json");
+    if let Some(refusal) = misnamed(error, args) {
+        out::fail(&refusal, as_json);
+    } else if as_json {
         let text = error.to_string();
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -209,6 +212,25 @@ fn bad_usage(error: &clap::Error, args: &[OsString]) -> ExitCode {
         let _ = error.print();
     }
     if error.use_stderr() { ExitCode::from(BAD_USAGE) } else { ExitCode::SUCCESS }
+}
+
+/// Answers a word that other programs have as a command. Clap would offer whatever is spelt like it.
+fn misnamed(error: &clap::Error, args: &[OsString]) -> Option<Error> {
+    if error.kind() != clap::error::ErrorKind::InvalidSubcommand {
+        return None;
+    }
+    let word = args.get(1)?.to_str()?;
+    let hint = match word {
+        "merge" => "Gate never merges. `gate review STEP` prints an approved step's `git merge`.",
+        "diff" | "show" => "`gate review` shows a step's diff and evidence.",
+        "list" | "ls" => "`gate status` lists the steps.",
+        "start" | "retry" | "resume" => "`gate run` starts a step, or goes on with one.",
+        "stop" | "kill" => "`gate cancel` ends a run.",
+        "config" => "`gate policy` and `gate provider` show and change the settings.",
+        "version" => "Run `gate --version`.",
+        _ => return None,
+    };
+    Some(Error::invalid("", format!("There is no command {word}.")).hint(hint))
 }
 
 #[cfg(test)]

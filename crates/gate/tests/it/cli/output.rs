@@ -93,6 +93,15 @@ fn errors_are_json_too_and_bad_usage_exits_2() {
 }
 
 #[test]
+fn another_programs_command_is_answered_with_gates() {
+    let world = World::new();
+    world.gate(&["merge", "A"]).exits(2).says("Gate never merges");
+    let error = world.gate(&["diff", "--json"]).exits(2).json()["error"].clone();
+    assert!(error["hint"].as_str().unwrap().contains("gate review"), "{error}");
+    world.gate(&["statsu"]).exits(2).says("status");
+}
+
+#[test]
 fn a_closed_pipe_is_no_failure() {
     let world = World::planned(&["A"], &[]);
     for args in [&["status"][..], &["status", "--json"], &["completions", "zsh"], &["--help"]] {
