@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use gate_app::provenance::{Act, Author, Gated, Origin, Why as Answer};
 use gate_attest::{Assurance, AttestedCheck, AttestedReview};
-use gate_schema::{Decision, Result, RunReason, events::GateOverride, some_of};
+use gate_schema::{Decision, Error, ErrorCode, Result, RunReason, events::GateOverride, some_of};
 use serde_json::json;
 
+use super::steps;
 use crate::{
     context::Context,
     out::{self, Line, bold, dim, green, red, say, spans, yellow},
@@ -36,15 +37,26 @@ impl Why {
             None => json!({ "commit": self.target }),
         };
         let answer: Answer = context.call("commit_why", question).map_err(|error| {
-            match line.is_none() && std::path::Path::new(&self.target).is_file() {
-                true => {
-                    error.hint(format!("For a file, name a line: `gate why {}:1`.", self.target))
-                }
-                false => error,
+            match line.is_none().then(|| self.remedy(context, &error)).flatten() {
+                Some(hint) => error.hint(hint),
+                None => error,
             }
         })?;
         context.show(&answer, |answer| self.print(answer));
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// For a target that is no commit, but a file or a step.
+    fn remedy(&self, context: &Context, error: &Error) -> Option<String> {
+        if std::path::Path::new(&self.target).is_file() {
+            return Some(format!("For a file, name a line: `gate why {}:1`.", self.target));
+        }
+        if error.code != ErrorCode::NotFound {
+            return None;
+        }
+        let status = steps::status(context).ok()?;
+        let run = steps::find(context, &status, &self.target).ok()?.runs.last()?;
+        Some(format!("For a step, name its commit: `gate why {}`.", run.head_sha.short()))
     }
 
     fn print(&self, answer: &Answer) {

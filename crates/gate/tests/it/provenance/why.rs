@@ -62,6 +62,8 @@ fn a_commit_is_traced_to_its_goal_prompt_checks_and_approval() {
     }
 
     world.anonymous(&["why"]).ok().says("No run of Gate's made this commit");
+    let pasted = format!("gate why {}", &commit[..10]);
+    world.anonymous(&["why", "A"]).refused("NOT_FOUND").says(&pasted);
     world.gate(&["reject", "A", "--message", "On second thoughts", "--no-follow-up"]).ok();
     assert_traced(&world, &commit, "exact", &commit, false);
 }
