@@ -129,7 +129,11 @@ fn list(context: &Context, status: Option<IssueStatus>, all: bool) -> Result<()>
                 out::next(&format!("gate issue plan {}", newest.id), "have the agent plan one")
             }
             None => {
-                say!["There is no such issue."];
+                say![match (status, all) {
+                    (Some(status), _) => format!("No issue is {}.", status.as_str()),
+                    (None, true) => "There is no issue yet.".to_owned(),
+                    (None, false) => "No issue is open.".to_owned(),
+                }];
                 out::next("gate issue add TITLE", "open one");
             }
         }

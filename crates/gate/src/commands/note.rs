@@ -63,7 +63,7 @@ fn list(context: &Context, tag: Option<String>) -> Result<ExitCode> {
     context.show(&lookup::Listed { items }, |listed| {
         listed.items.iter().for_each(print);
         if listed.items.is_empty() {
-            say!["There is no such note."];
+            say![if tag.is_some() { "No note has that tag." } else { "There is no note yet." }];
         }
         out::next("gate note add TEXT", "leave one");
     });

@@ -6,6 +6,9 @@ use crate::support::World;
 #[test]
 fn issues_are_listed_by_status_and_notes_by_tag_a_page_at_a_time() {
     let world = World::connected();
+    world.anonymous(&["issue"]).ok().says("No issue is open");
+    world.anonymous(&["note"]).ok().says("There is no note yet");
+    world.anonymous(&["note", "list", "--tag", "money"]).ok().says("No note has that tag");
     for title in ["One", "Two", "Three"] {
         world.anonymous(&["issue", "add", title, "--kind", "bug"]).ok().says(title);
     }
