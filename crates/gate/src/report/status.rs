@@ -43,8 +43,7 @@ pub fn lines(status: &StatusView) -> Vec<Line> {
     let spent = status.providers.iter().map(spending);
     let (spent, total) = (spent.collect::<Vec<_>>().join("; "), usage(status.usage));
     if !(spent.is_empty() && total.is_empty()) {
-        let total =
-            if total.is_empty() { total } else { format!("  ({total} in all, with drafts)") };
+        let total = in_all(&spent, &total);
         lines.extend([Line::default(), spans![bold("Used: "), spent, dim(total)]]);
     }
     if status.proposed_draft.is_some() {
@@ -54,6 +53,15 @@ pub fn lines(status: &StatusView) -> Vec<Line> {
         ]);
     }
     lines
+}
+
+/// What follows the runs' usage, `spent`.
+fn in_all(spent: &str, total: &str) -> String {
+    match (spent, total) {
+        (_, "") => String::new(),
+        ("", _) => format!("{total} on drafts"),
+        _ => format!("  ({total} in all, with drafts)"),
+    }
 }
 
 fn row(step: &StepStatus) -> Vec<Line> {
@@ -110,5 +118,17 @@ fn spending(spent: &ProviderUsage) -> String {
     match listed([time, usage(spent.usage)]).as_str() {
         "" => spent.provider_kind.clone(),
         used => format!("{used} with {}", spent.provider_kind),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn before_any_run_the_total_is_that_of_drafts() {
+        assert_eq!(in_all("", "450 tokens"), "450 tokens on drafts");
+        assert_eq!(in_all("8s with claude", "450 tokens"), "  (450 tokens in all, with drafts)");
+        assert_eq!(in_all("8s with command", ""), "");
     }
 }
