@@ -57,16 +57,10 @@ pub struct Capabilities {
     pub structured_drafts: bool,
     pub can_draft: bool,
     pub resumes: bool,
-    pub reports_cost: bool,
 }
 
 impl Capabilities {
     /// What every agent CLI can do.
-    const AGENT: Self = Self {
-        streaming: true,
-        structured_drafts: false,
-        can_draft: true,
-        resumes: true,
-        reports_cost: false,
-    };
+    const AGENT: Self =
+        Self { streaming: true, structured_drafts: false, can_draft: true, resumes: true };
 }

@@ -68,7 +68,7 @@ impl Cli for Claude {
     const KIND: &str = "claude";
     const ALIASES: &[&str] = &["claude-agent-acp", "claude-code-acp"];
     const CAPABILITIES: Capabilities =
-        Capabilities { structured_drafts: true, reports_cost: true, ..Capabilities::AGENT };
+        Capabilities { structured_drafts: true, ..Capabilities::AGENT };
     const INSTALL: &str = "Install Claude Code: npm install -g @anthropic-ai/claude-code";
     const SIGN_IN: &str = "Run `claude auth login`, or set ANTHROPIC_API_KEY.";
 

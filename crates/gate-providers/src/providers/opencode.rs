@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Cli;
 use crate::{
-    Capabilities, FailureKind, Host, McpServer, Model, ProviderError, Request,
+    FailureKind, Host, McpServer, Model, ProviderError, Request,
     home::{Home, parse_json_settings, read_settings, section},
     launch::{Setup, unicode},
     login::{Login, Sharing, Tokens},
@@ -72,7 +72,6 @@ fn take_renewed_tokens(user: &mut Tokens, private: &Tokens) {
 impl Cli for OpenCode {
     const KIND: &str = "opencode";
     const ALIASES: &[&str] = &["opencode-ai"];
-    const CAPABILITIES: Capabilities = Capabilities { reports_cost: true, ..Capabilities::AGENT };
     const INSTALL: &str = "Install OpenCode: npm install -g opencode-ai";
     const SIGN_IN: &str = "Run `opencode auth login`, or set the model service's key.";
 
