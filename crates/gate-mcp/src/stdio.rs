@@ -21,8 +21,8 @@ use crate::{Backend, Server};
 
 /// Blocks until standard input has closed and every call has been answered.
 pub fn serve_stdio(data: DataDir, sets: ToolSets) -> Result<()> {
-    let backend = match std::env::var_os(socket::VARIABLE).filter(|path| !path.is_empty()) {
-        Some(path) => Backend::supervisor(path.into()),
+    let backend = match socket::of_this_run() {
+        Some(path) => Backend::supervisor(path),
         None => Backend::local(data),
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();

@@ -55,12 +55,10 @@ pub struct Capabilities {
     /// The program itself holds a draft to the schema. Other providers see only the prompt, which
     /// must therefore describe the shape.
     pub structured_drafts: bool,
-    pub can_draft: bool,
     pub resumes: bool,
 }
 
 impl Capabilities {
     /// What every agent CLI can do.
-    const AGENT: Self =
-        Self { streaming: true, structured_drafts: false, can_draft: true, resumes: true };
+    const AGENT: Self = Self { streaming: true, structured_drafts: false, resumes: true };
 }

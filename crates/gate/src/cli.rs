@@ -116,7 +116,7 @@ enum Command {
     /// Erase a leaked secret from everything that Gate keeps
     Redact(commands::redact::Redact),
     #[command(flatten)]
-    Log(crate::audit::Command),
+    Log(commands::log::Command),
     /// Print a shell's completion script
     Completions(commands::manual::Completions),
     /// Write a man page for each command into a folder

@@ -40,7 +40,7 @@ impl Context {
 
     /// Where the store is, or would be.
     pub fn data(&self) -> Result<DataDir> {
-        if run_socket().is_some() {
+        if socket::of_this_run().is_some() {
             return Err(Error::new(
                 ErrorCode::Forbidden,
                 "This command does not work inside a run.",
@@ -246,11 +246,6 @@ fn confirmed(answer: bool) -> Result<Caller> {
 
 pub fn agent() -> Caller {
     Caller::new(Actor::Agent { proof: Proof::Local }, CLIENT)
-}
-
-/// The supervisor's socket, if this process is inside a run.
-pub fn run_socket() -> Option<std::path::PathBuf> {
-    std::env::var_os(socket::VARIABLE).filter(|path| !path.is_empty()).map(Into::into)
 }
 
 pub fn working_directory() -> Result<std::path::PathBuf> {

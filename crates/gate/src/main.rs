@@ -1,6 +1,5 @@
 //! The `gate` program: a thin command line over the catalogue of operations.
 
-mod audit;
 mod cli;
 mod commands;
 mod context;

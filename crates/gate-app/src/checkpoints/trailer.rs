@@ -17,8 +17,7 @@ pub(super) struct Witness {
 
 /// The line for a commit that is made now.
 pub(crate) fn trailer(view: View) -> Result<String> {
-    let chain = view.snapshot.chain(view.project.chain()).explain()?;
-    let chain = chain.ok_or_else(|| Error::not_found("project", view.project))?;
+    let chain = view.chain()?;
     Ok(format!("{KEY}: {} {} {}", chain.uuid, chain.head_sequence, chain.head_hash))
 }
 

@@ -162,7 +162,7 @@ pub(crate) fn written_by_gate(engine: &Engine, project: ProjectId) -> Result<Vec
 }
 
 fn checkout(engine: &Engine, project: ProjectId) -> Result<PathBuf> {
-    let root = engine.snapshot(|snapshot| registration(snapshot, project))?.repo_path;
+    let root = engine.root_of(project)?;
     root.as_path().canonicalize().map_err(|error| unusable(root.as_path(), error))
 }
 

@@ -44,6 +44,7 @@ pub struct ProviderView {
     pub kind: String,
     pub streaming: bool,
     pub structured_drafts: bool,
+    /// Every provider can.
     pub can_draft: bool,
     pub availability: Availability,
     pub version: Option<String>,
@@ -92,7 +93,7 @@ fn view(provider: &dyn Provider, config: &ProviderConfig) -> ProviderView {
         kind: provider.kind().to_owned(),
         streaming: capabilities.streaming,
         structured_drafts: capabilities.structured_drafts,
-        can_draft: capabilities.can_draft,
+        can_draft: true,
         availability: probe.availability,
         version: probe.version,
         models: probe.models.len(),

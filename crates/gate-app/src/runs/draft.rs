@@ -104,12 +104,6 @@ impl<'a> Drafting<'a> {
             providers::find(&project.provider_kind, ErrorCode::DraftingUnsupported)?,
             &project.policy,
         );
-        if !provider.capabilities().can_draft {
-            return Err(Error::new(
-                ErrorCode::DraftingUnsupported,
-                format!("{} cannot draft.", provider.kind()),
-            ));
-        }
         refuse_past_limits(
             "projectLimits",
             &policy.settings.project_limits,

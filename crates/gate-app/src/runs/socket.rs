@@ -12,6 +12,11 @@ use crate::{Caller, Engine, errors::At};
 /// Set inside a run, to the path of its supervisor's socket.
 pub const VARIABLE: &str = "GATE_RUN_SOCKET";
 
+/// The supervisor's socket, if this process is inside a run.
+pub fn of_this_run() -> Option<std::path::PathBuf> {
+    std::env::var_os(VARIABLE).filter(|path| !path.is_empty()).map(Into::into)
+}
+
 #[derive(Serialize, Deserialize)]
 struct Request {
     client: String,

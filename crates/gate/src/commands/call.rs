@@ -55,7 +55,7 @@ impl Call {
         operation.admit(&agent.actor)?;
         let mut input = self.read_input()?;
         fill_in(context, operation, &mut input)?;
-        match context::run_socket() {
+        match socket::of_this_run() {
             Some(path) => socket::call(&path, CLIENT, tool, input),
             None => context.engine()?.call(&agent.here(), tool, input),
         }
@@ -76,7 +76,7 @@ fn fill_in(context: &Context, operation: &Operation, input: &mut Value) -> Resul
         .as_object_mut()
         .ok_or_else(|| Error::invalid("", "The input must be a JSON object."))?;
     if operation.scope == Scope::Project && !fields.contains_key(PROJECT_ID) {
-        let project = match context::run_socket() {
+        let project = match socket::of_this_run() {
             Some(_) => {
                 context.named_project.or_else(|| std::env::var(PROJECT_VARIABLE).ok()?.parse().ok())
             }
@@ -94,7 +94,7 @@ fn fill_in(context: &Context, operation: &Operation, input: &mut Value) -> Resul
 }
 
 fn list(context: &Context) -> ExitCode {
-    let most = if context::run_socket().is_some() { Access::Run } else { Access::Agent };
+    let most = if socket::of_this_run().is_some() { Access::Run } else { Access::Agent };
     let open = || catalogue::operations().iter().filter(|operation| operation.access <= most);
     let described = open().map(|it| json!({ "name": it.name, "summary": it.summary, "effect": it.effect, "tool": it.tool }));
     context.show(&json!({ "operations": described.collect::<Value>() }), |_| {

@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gate_app::{
     Caller, Explain,
     ops::projects::{Inspection, inspection},
@@ -14,6 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
+    input::one_of,
     provider::{self, Choice, Configuration},
     status::say_next,
 };
@@ -47,7 +47,7 @@ pub struct Init {
     #[arg(long, value_name = "BRANCH")]
     base: Option<String>,
     /// What Gate may start [default: assist]
-    #[arg(long, value_parser = levels())]
+    #[arg(long, value_parser = one_of(InteractionLevel::ALL, InteractionLevel::as_str))]
     level: Option<InteractionLevel>,
     /// Let runs go ahead unconfined where the system has no Landlock
     #[arg(long)]
@@ -59,12 +59,6 @@ pub struct Init {
     configuration: Configuration,
     #[arg(skip)]
     allow_empty: bool,
-}
-
-fn levels() -> impl TypedValueParser<Value = InteractionLevel> {
-    let words = InteractionLevel::ALL.iter().map(|level| level.as_str());
-    PossibleValuesParser::new(words)
-        .map(|word| InteractionLevel::from_word(&word).unwrap_or_default())
 }
 
 #[derive(Serialize)]

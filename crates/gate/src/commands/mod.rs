@@ -19,6 +19,7 @@ mod input;
 pub mod issue;
 pub mod key;
 pub mod knowledge;
+pub mod log;
 mod lookup;
 pub mod manual;
 pub mod memory;

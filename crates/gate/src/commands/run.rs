@@ -241,9 +241,6 @@ impl Cancel {
             None => only_running(&status)?,
         };
         runs.retain(|run| run.status.is_active());
-        if runs.is_empty() {
-            return Err(Error::new(ErrorCode::RunNotActive, "There is no active run to cancel."));
-        }
         let mut ended = Vec::<RunView>::new();
         for run in runs {
             match context.call_slowly(
@@ -251,10 +248,13 @@ impl Cancel {
                 "step_cancel",
                 json!({ "runId": run.id }),
             ) {
-                // A competing attempt ended by itself in the meantime.
-                Err(refusal) if refusal.code == ErrorCode::RunNotActive && !ended.is_empty() => {}
+                // It ended by itself in the meantime.
+                Err(refusal) if refusal.code == ErrorCode::RunNotActive => {}
                 reply => ended.push(reply?),
             }
+        }
+        if ended.is_empty() {
+            return Err(Error::new(ErrorCode::RunNotActive, "There is no active run to cancel."));
         }
         let rivals = ended.get(1..).unwrap_or_default();
         context.show(

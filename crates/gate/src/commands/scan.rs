@@ -6,7 +6,10 @@ use std::{
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gate_app::scan::{ChangeList, RecordedScan};
+use gate_app::{
+    runs::socket,
+    scan::{ChangeList, RecordedScan},
+};
 use gate_scan::{
     Links, Report, Severity,
     format::{self, Tone},
@@ -179,7 +182,7 @@ fn folder(option: &str, path: &Path) -> Result<PathBuf> {
 
 /// None unless `root` is the checkout of a connected project.
 fn record(context: &Context, root: &Path) -> Result<Option<RecordedScan>> {
-    if context::run_socket().is_some() || !root.join(".git").exists() {
+    if socket::of_this_run().is_some() || !root.join(".git").exists() {
         return Ok(None);
     }
     let Some(engine) = context.engine_if_any()? else { return Ok(None) };

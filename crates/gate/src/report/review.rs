@@ -51,10 +51,11 @@ pub fn commit(attempt: &AttemptReview) -> Vec<Line> {
     lines
 }
 
-pub fn diff(attempt: &AttemptReview) -> Vec<Line> {
+/// Every byte that a terminal would obey or drop is shown, since a person decides on this.
+pub fn patch(patch: &str) -> Vec<Line> {
     let mut in_hunk = false;
     let mut lines = Vec::new();
-    for line in attempt.patch.split_terminator('\n') {
+    for line in patch.split_terminator('\n') {
         in_hunk = line.starts_with("@@") || in_hunk && !line.starts_with("diff ");
         let (text, end) = line.strip_suffix('\r').map_or((line, ""), |text| (text, "\\r"));
         let text = escaped(text);
@@ -67,6 +68,11 @@ pub fn diff(attempt: &AttemptReview) -> Vec<Line> {
         };
         lines.push(spans![text, dim(end)]);
     }
+    lines
+}
+
+pub fn diff(attempt: &AttemptReview) -> Vec<Line> {
+    let mut lines = patch(&attempt.patch);
     if attempt.patch_truncated {
         let (from, to) = (attempt.run.base_sha.short(), attempt.run.head_sha.short());
         lines.push(warning(&format!(

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::status::{detail, overview, session_lines};
 use crate::{
     context::{self, Context},
-    out::{self, Line, green, red},
+    out::{self, Line},
     report,
 };
 
@@ -109,12 +109,10 @@ fn usual_gates(session: &SessionView) -> Result<Vec<String>> {
 }
 
 fn diff(pending: &Pending) -> Vec<Line> {
-    let colour = |line: &str| match line.bytes().next() {
-        Some(b'+') => green(line),
-        Some(b'-') => red(line),
-        _ => line.into(),
-    };
-    let mut lines: Vec<_> = pending.patch.lines().map(colour).collect();
+    let mut lines = report::review::patch(&pending.patch);
+    if lines.is_empty() {
+        lines.push(report::warning("Nothing has changed, so this is about an empty commit."));
+    }
     if pending.truncated {
         lines.push(report::warning(
             "The diff is cut short. Read the rest with `git diff --staged`.",

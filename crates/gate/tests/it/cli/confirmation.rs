@@ -110,6 +110,19 @@ fn only_a_yes_on_a_terminal_approves() {
 }
 
 #[test]
+fn an_escape_sequence_hides_nothing_of_what_is_to_be_committed() {
+    let world = in_review();
+    world.gate(&["hook", "init", "--gate=review"]).ok();
+    world.repo.write("run.sh", "echo two\x1b]; echo UNSEEN \x07\n").git(["add", "run.sh"]);
+    Terminal::run(world.command(&["hook", "approve"]))
+        .sees("; echo UNSEEN")
+        .sees("Pass review")
+        .types("y\n")
+        .ends()
+        .ok();
+}
+
+#[test]
 fn a_yes_is_for_the_commit_that_was_shown() {
     let world = in_review();
     let asking = Terminal::run(world.command(&["approve", "A"])).sees("Approve A at");

@@ -1,6 +1,6 @@
 //! The commands that read, prove and move the log.
 
-mod log;
+mod events;
 mod moment;
 mod replay;
 mod transfer;
@@ -22,7 +22,7 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show the events of the log
-    Log(log::Log),
+    Log(events::Log),
     /// Check every hash of the store, an export or a backup
     Verify(verify::Verify),
     /// Verify and replay the log, tell its history, and check the read models against it
