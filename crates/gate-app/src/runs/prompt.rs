@@ -238,7 +238,7 @@ fn feedback(view: View, run: &Run) -> Result<String> {
     let state = view.state;
     let before = |run: &Run| run.started.follows.map(|id| state.run(id)).transpose();
     let mut parts = Vec::new();
-    let mut earlier = before(run)?;
+    let earlier = before(run)?;
     if let Some(previous) = earlier.as_ref().filter(|_| run.started.reason == RunReason::Retry) {
         let why = previous
             .problem
@@ -250,19 +250,21 @@ fn feedback(view: View, run: &Run) -> Result<String> {
         ));
     }
     let starts_over = earlier.is_none();
-    if starts_over {
-        let recent = state.runs().newest(Some(run.sequence), RUNS_SEARCHED)?;
-        earlier = recent.into_iter().find(|each| each.started.node_id == run.started.node_id);
-    }
+    let mut untold = match earlier {
+        Some(previous) => vec![previous],
+        None => set_aside(state, run)?,
+    };
     let mut checks_told = starts_over;
-    while let Some(previous) = earlier {
+    while let Some(previous) = untold.pop() {
         let reviewed = previous.status == RunStatus::Review;
         parts.extend(rejections(state, &previous)?.iter().map(rejection));
         if reviewed && !std::mem::replace(&mut checks_told, true) {
             parts.extend(failed_checks(view, &previous)?);
         }
         let addressed = reviewed && previous.started.reason != RunReason::Recheck;
-        earlier = if addressed { None } else { before(&previous)? };
+        if !addressed {
+            untold.extend(before(&previous)?);
+        }
     }
     if starts_over && !parts.is_empty() {
         parts.insert(
@@ -272,6 +274,24 @@ fn feedback(view: View, run: &Run) -> Result<String> {
     }
     parts.dedup();
     Ok(parts.join("\n\n"))
+}
+
+/// The last run of each attempt that a fresh start takes the place of.
+fn set_aside(state: State, fresh: &Run) -> Result<Vec<Run>> {
+    let recent = state.runs().newest(Some(fresh.sequence), RUNS_SEARCHED)?.into_iter();
+    let of_step = recent.filter(|each| each.started.node_id == fresh.started.node_id);
+    let mut last = Vec::<Run>::new();
+    // The newest are the rivals that were started with it.
+    for each in of_step.skip(fresh.started.attempt as usize) {
+        let began_them = each.started.follows.is_none() && each.started.attempt == 0;
+        if last.iter().all(|later| later.origin != each.origin) {
+            last.push(each);
+        }
+        if began_them {
+            break;
+        }
+    }
+    Ok(last)
 }
 
 fn failed_checks(view: View, run: &Run) -> Result<Vec<String>> {

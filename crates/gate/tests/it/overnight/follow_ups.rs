@@ -169,6 +169,26 @@ fn a_reviewers_note_survives_a_recheck_and_a_fresh_start() {
 }
 
 #[test]
+fn a_reviewers_note_reaches_every_competing_attempt_and_outlives_any() {
+    let world = World::planned(&["A"], &[]);
+    world.agent(&format!("{KEEP_PROMPT}; echo done > done.txt"));
+    world.finish("A");
+    world.gate(&["reject", "A", "-m", "First note", "--no-follow-up"]).ok();
+    let first =
+        world.call("step_retry", json!({ "nodeId": "A", "attempts": [{}, {}] })).ok().json();
+    for run in [&first, &first["rivals"][0]] {
+        let prompt = world.file_at(&world.ended(run), "prompt.md");
+        assert!(prompt.contains("First note"), "{prompt}");
+    }
+
+    let id = text(&first["id"]);
+    world.gate(&["reject", "A", "--run", id, "-m", "Second note", "--no-follow-up"]).ok();
+    world.gate(&["run", "A", "--fresh"]).ok();
+    let prompt = world.file_at(&world.reaches("A", "review"), "prompt.md");
+    assert!(prompt.contains("Second note") && !prompt.contains("First note"), "{prompt}");
+}
+
+#[test]
 fn a_draft_that_fails_still_counts_against_the_projects_limit() {
     let world = World::connected();
     world.set("projectLimits.seconds", "1");
