@@ -156,6 +156,10 @@ impl<'a> Launch<'a> {
 
     pub fn record(&self, writer: &mut Writer) -> Result<()> {
         writer.decide(self.project, |state, actor| self.intent(state, actor))?;
+        self.record_reach(writer)
+    }
+
+    pub(super) fn record_reach(&self, writer: &mut Writer) -> Result<()> {
         self.reach.record(writer, self.project, &Vec::from_iter(self.runs()))
     }
 

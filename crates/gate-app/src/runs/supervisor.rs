@@ -101,6 +101,9 @@ fn conclude(
         let (launch, intent) = repair.unzip();
         events.extend(writer.decide_alone(project, |_, _| Ok(intent.unwrap_or_default()))?);
         writer.follow(project, &events)?;
+        if let Some(launch) = &launch {
+            launch.record_reach(writer)?;
+        }
         Ok(launch)
     })
 }

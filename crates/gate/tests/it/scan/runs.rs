@@ -5,7 +5,7 @@ use std::{fs, os::unix::fs::symlink};
 use serde_json::json;
 
 use super::{SECRET, config, kinds, leaky};
-use crate::support::World;
+use crate::support::{World, wait_until};
 
 #[test]
 fn a_start_with_no_servers_adds_no_event_and_a_review_shows_what_the_run_leaks() {
@@ -42,6 +42,20 @@ fn the_policy_refuses_a_start_until_the_base_suppresses_the_finding() {
     world.gate(&["review", "A"]).ok().says("could reach 1 MCP server");
     let recorded = &world.call("scan_list", json!({})).ok().json()["items"][0];
     assert_eq!(recorded["runId"], world.step("A")["runs"][0]["id"]);
+}
+
+#[test]
+fn a_repair_records_the_servers_that_the_run_before_it_added() {
+    let world = World::planned(&["A"], &[]);
+    world.gate(&["policy", "set", "maxRepairs", "1"]).ok();
+    world.agent(&format!("echo '{}' > .mcp.json", config("a")));
+    world.call("step_start", json!({ "nodeId": "A" })).ok();
+    let step = wait_until("A is in review", || {
+        Some(world.step("A")).filter(|step| step["status"] == "review")
+    });
+    assert_eq!(step["runs"][0]["reason"], "repair");
+    let recorded = &world.call("scan_list", json!({})).ok().json()["items"][0];
+    assert_eq!(recorded["runId"], step["runs"][0]["id"]);
 }
 
 #[test]
