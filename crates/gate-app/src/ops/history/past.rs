@@ -17,6 +17,7 @@ use crate::Engine;
 use crate::Explain;
 
 const PROJECTIONS: &[&dyn Projection<Event>] = &[
+    &gate_projection_comments::CommentsProjection,
     &gate_projection_projects::ProjectsProjection,
     &gate_projection_review::ReviewProjection,
     &gate_projection_runs::RunsProjection,

@@ -5,6 +5,7 @@ use std::{fs, os::unix::fs::symlink, path::Path};
 use serde_json::{Value, json};
 
 use super::{Reviewing, each};
+use crate::support::TOKEN;
 
 fn gate(review: &Reviewing) -> Value {
     let step = review.world.call("step_review", json!({ "nodeId": "A", "withoutDiff": true }));
@@ -40,6 +41,17 @@ fn a_check_and_a_claim_each_keep_their_own_files() {
     assert_eq!(each(claimed, "path"), ["log.txt"]);
     assert_eq!(text_of(&review, &claimed[0]), "password=[REDACTED]\n");
     review.world.gate(&["verify"]).ok();
+}
+
+#[test]
+fn a_past_review_has_its_artifacts() {
+    let check = r#"echo report > "$GATE_ARTIFACTS/report.txt""#;
+    let review = Reviewing::new(&[("README.md", "Inside\n")], check, "touch done.txt");
+    let path = format!("/projects/1/history/{}?nodeId=A", review.world.events());
+    let (status, then) = review.server.request(Some(TOKEN), "GET", &path, Value::Null);
+    assert_eq!(status, 200, "{then}");
+    let evidence = &then["data"]["attempts"][0]["gates"][0]["latestEvidence"];
+    assert_eq!(each(&evidence["artifacts"], "path"), ["report.txt"]);
 }
 
 #[test]
