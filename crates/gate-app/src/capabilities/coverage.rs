@@ -43,8 +43,6 @@ const APPROVALS: &[(&str, Approval)] = &[
     ("issue_plan", Approval::Reviewer),
     ("milestone_expand", Approval::Reviewer),
     ("planning_reground", Approval::Reviewer),
-    ("create_doc", Approval::User),
-    ("propose_memory_change", Approval::Reviewer),
 ];
 
 /// A page is the agent's if tools do what it does. A test compares these with the sections served.

@@ -17,7 +17,6 @@ pub use operation::{Access, Effect, Method, Operation, Route, Scope};
 
 /// The input fields that the catalogue reads itself, beside an operation's own.
 pub const PROJECT_ID: &str = "projectId";
-pub const RUN_ID: &str = "runId";
 pub const IDEMPOTENCY_KEY: &str = "idempotencyKey";
 pub const SIGNATURE: &str = "signature";
 

@@ -1,6 +1,6 @@
 //! What callers are shown of commits, pull requests and remote issues.
 
-use gate_projection_remote::{ISSUES, NumberedCommit, PULL_REQUESTS, history, pull_request_from};
+use gate_projection_remote::{ISSUES, NumberedCommit, PULL_REQUESTS, history};
 use gate_schema::{
     Error, ObjectId, ProjectId, Result, Timestamp,
     events::{PullRequest, RemoteIssue},
@@ -112,12 +112,6 @@ impl View<'_> {
             committed_at: commit.committed_at,
         };
         Ok(history.commits.into_iter().map(show).collect())
-    }
-
-    /// The open pull request from this branch, as of the last sync.
-    pub fn pull_request_of(self, branch: &str) -> Result<Option<PullRequestView>> {
-        let found = pull_request_from(&self.snapshot.rows(self.project.chain()), branch)?;
-        found.map(|pull| self.pull_request_view(pull)).transpose()
     }
 
     /// `NOT_FOUND` unless it was open at the last sync.

@@ -2,6 +2,7 @@
 
 use gate_app::Caller;
 use gate_github::testing::{FakeGithub, ORIGIN, issue, pull_request};
+use gate_projection_remote::pull_request_from;
 use serde_json::json;
 
 use crate::{
@@ -39,8 +40,9 @@ fn github(Scene { engine, repo, .. }: &Scene) {
         let observation = engine.observe_remote(PROJECT, &fake.settings()).unwrap();
         engine.write(&Caller::new(AGENT.clone(), "test"), |it| observation.record(it)).unwrap();
     };
-    let pull_request_of = |branch| {
-        engine.view(PROJECT, |view| view.pull_request_of(branch)).unwrap().map(|it| it.number)
+    let pull_request_of = |branch: &str| {
+        let found = engine.view(PROJECT, |view| Ok(pull_request_from(view.state.0, branch)?));
+        found.unwrap().map(|it| it.number)
     };
     repo.git(["remote", "add", "origin", ORIGIN]);
     let mut forked = pull_request(3, "A stranger's", "topic");
