@@ -1,10 +1,11 @@
 //! Drafting line comments.
 
 use gate_projection_comments::{Comments, Draft};
+use gate_projection_review::Entry;
 use gate_projection_runs::Run;
 use gate_schema::{
     Actor, CommentId, Error, ErrorCode, Event, LineComment, Result, RunId,
-    events::{CommentDiscarded, CommentDrafted},
+    events::{CommentDiscarded, CommentDrafted, GateDecided},
 };
 
 use crate::{State, decision::CommentInput, require_reviewer};
@@ -15,6 +16,15 @@ pub const MAX_DRAFTS: usize = 200;
 impl<'a> State<'a> {
     pub fn comments(self) -> Comments<'a> {
         Comments(self.0)
+    }
+
+    /// Every decision on a run, oldest first.
+    pub fn decisions_on(self, run: RunId) -> Result<Vec<Entry<GateDecided>>> {
+        let mut entries = Vec::new();
+        for sequence in self.comments().decisions(run)? {
+            entries.extend(self.review().decisions(Some(sequence + 1), 1)?);
+        }
+        Ok(entries)
     }
 }
 

@@ -82,9 +82,7 @@ fn discussion(view: View, run: RunId) -> Result<Discussion> {
     let (mut entries, mut next) = (Vec::new(), Some(run.id()));
     for _ in 0..=MAX_EARLIER_RUNS {
         let Some(id) = next else { break };
-        for sequence in state.comments().decisions(id)?.into_iter().rev() {
-            entries.extend(state.review().decisions(Some(sequence + 1), 1)?);
-        }
+        entries.extend(state.decisions_on(id)?.into_iter().rev());
         next = state.run(id)?.started.follows;
     }
     let mut commits = entries.iter().filter_map(|entry| entry.event.head_sha);

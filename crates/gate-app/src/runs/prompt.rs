@@ -305,21 +305,8 @@ fn failed_checks(view: View, run: &Run) -> Result<Vec<String>> {
 
 /// Every rejection of a run, oldest first: a later one does not withdraw an earlier one's comments.
 fn rejections(state: State, run: &Run) -> Result<Vec<GateDecided>> {
-    let (mut found, mut before) = (Vec::new(), None);
-    loop {
-        let page = state.review().decisions(before, 100)?;
-        before = page.last().map(|entry| entry.sequence).filter(|last| *last > run.sequence);
-        let decided = page.into_iter().map(|entry| entry.event);
-        found.extend(
-            decided.filter(|each| {
-                each.run_id == Some(run.id()) && each.decision == Decision::Rejected
-            }),
-        );
-        if before.is_none() {
-            found.reverse();
-            return Ok(found);
-        }
-    }
+    let decided = state.decisions_on(run.id())?.into_iter().map(|entry| entry.event);
+    Ok(decided.filter(|each| each.decision == Decision::Rejected).collect())
 }
 
 fn rejection(decided: &GateDecided) -> String {
