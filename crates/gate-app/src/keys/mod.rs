@@ -16,7 +16,7 @@ pub(crate) use guard::guard;
 pub(crate) use ops::operations;
 pub use ops::{KeyList, KeyView, Prepared};
 
-use crate::{Explain, views::View};
+use crate::views::View;
 
 /// What a caller sent to prove a person's consent.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -51,11 +51,10 @@ impl From<String> for Signable {
 
 /// Writes a statement about the project as it now stands.
 fn statement(view: View, write: impl FnOnce(Before) -> String) -> Result<String> {
-    let chain = view.snapshot.chain(view.project.chain()).explain()?;
     let (project, keys) = (view.state.project()?, Keys(view.state.0));
     let tally = keys.tally()?;
     Ok(write(Before {
-        chain: chain.ok_or_else(|| Error::not_found("project", view.project))?.uuid,
+        chain: view.chain()?.uuid,
         name: &project.name,
         last_statement: tally.last_statement,
         enrolments: tally.enrolments,

@@ -62,14 +62,7 @@ impl Engine {
     /// Reads no repository, so it works on a stale index. A project with none is `MEMORY_STALE`.
     pub fn memory(&self, project: ProjectId) -> Result<Memory<'_>> {
         let (status, project_name, chain) = self.view(project, |view| {
-            let rows = view.snapshot.rows(project.chain());
-            let chain = view.snapshot.chain(project.chain()).explain()?;
-            let chain = chain.ok_or_else(|| Error::not_found("project", project))?;
-            Ok((
-                Manifest(&rows).status()?,
-                gate_projection_projects::Project::read(&rows)?.name,
-                chain.uuid,
-            ))
+            Ok((Manifest(view.state.0).status()?, view.state.project()?.name, view.chain()?.uuid))
         })?;
         let Some(Completed { sequence, .. }) = status.completed else {
             return Err(Error::new(

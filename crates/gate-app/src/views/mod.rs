@@ -10,7 +10,7 @@ mod status;
 mod timeline;
 
 use gate_domain::State;
-use gate_log::Snapshot;
+use gate_log::{Chain, Snapshot};
 use gate_schema::{BlobHash, Error, ErrorCode, Event, ProjectId, Result, TranscriptEntry};
 
 pub use event::EventView;
@@ -31,6 +31,13 @@ pub struct View<'a> {
     pub state: State<'a>,
     /// For blobs, and for what the installation knows of the project.
     pub snapshot: &'a Snapshot<'a, Event>,
+}
+
+impl View<'_> {
+    pub(crate) fn chain(self) -> Result<Chain> {
+        let found = self.snapshot.chain(self.project.chain()).explain()?;
+        found.ok_or_else(|| Error::not_found("project", self.project))
+    }
 }
 
 pub fn blob(snapshot: &Snapshot<Event>, hash: BlobHash) -> Result<Vec<u8>> {

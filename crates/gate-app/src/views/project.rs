@@ -2,15 +2,12 @@
 
 use gate_log_core::ChainId;
 use gate_projection_installation::Installation;
-use gate_schema::{
-    BytePath, Error, InteractionLevel, JsonObject, ProjectId, Result, Stage, Timestamp,
-};
+use gate_schema::{BytePath, InteractionLevel, JsonObject, ProjectId, Result, Stage, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::View;
-use crate::Explain;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,8 +39,7 @@ pub struct ProjectView {
 impl View<'_> {
     pub fn project_view(self) -> Result<ProjectView> {
         let project = self.state.project()?;
-        let chain = self.snapshot.chain(self.project.chain()).explain()?;
-        let chain = chain.ok_or_else(|| Error::not_found("project", self.project))?;
+        let chain = self.chain()?;
         // An export that is only being replayed is not registered.
         let here =
             Installation(&self.snapshot.rows(ChainId::INSTALLATION)).registration(self.project)?;

@@ -1,7 +1,7 @@
 //! Events in plain words, a page at a time.
 
-use gate_log::{Chain, EventQuery, StoredEvent};
-use gate_schema::{ActorKind, Error, Event, Hash, List, Result, RunId, Text, Timestamp, words};
+use gate_log::{EventQuery, StoredEvent};
+use gate_schema::{ActorKind, Event, Hash, List, Result, RunId, Text, Timestamp, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +96,7 @@ pub(super) fn list(
 ) -> Result<HistoryPage> {
     let limit = paging.limit_or(100);
     call.view(|view| {
-        let head = chain(view)?.head_sequence;
+        let head = view.chain()?.head_sequence;
         let mut last = paging.place(0).map_or(head, |place| place.min(head));
         let (floor, mut items) = (last.saturating_sub(SEARCHED), Vec::new());
         while last > floor {
@@ -116,11 +116,6 @@ pub(super) fn list(
         }
         Ok(HistoryPage { items, next_cursor: Cursor::at(&[last]) })
     })
-}
-
-pub(super) fn chain(view: View) -> Result<Chain> {
-    let found = view.snapshot.chain(view.project.chain()).explain()?;
-    found.ok_or_else(|| Error::not_found("project", view.project))
 }
 
 /// Those above `after` and up to `last`, oldest first.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     HistoryEntry,
-    entries::{chain, entry, events},
+    entries::{entry, events},
     past,
 };
 use crate::{
@@ -69,7 +69,7 @@ pub struct PastAttempt {
 
 pub(super) fn get(call: &Call, when: When) -> Result<Moment> {
     let (project, sequence) = (call.project()?, when.sequence.get());
-    let head = call.view(chain)?.head_sequence;
+    let head = call.view(|view| view.chain())?.head_sequence;
     let missing = || Error::not_found("event", sequence).hint(format!("The last is {head}."));
     if sequence > head {
         return Err(missing());

@@ -12,9 +12,8 @@ use gate_log_core::{MemoryRows, Projection};
 use gate_schema::{Event, ProjectId, Result};
 use uuid::Uuid;
 
-use super::entries::{chain, events};
-use crate::Engine;
-use crate::Explain;
+use super::entries::events;
+use crate::{Engine, Explain};
 
 const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_comments::CommentsProjection,
@@ -49,7 +48,7 @@ pub(super) fn rows_at(
     sequence: u64,
 ) -> Result<Arc<MemoryRows>> {
     let chain = (
-        engine.view(project, chain)?.uuid,
+        engine.view(project, |view| view.chain())?.uuid,
         engine.log().last_redaction(project.chain()).explain()?,
     );
     let is_before = |past: &&Past| past.chain == chain && past.sequence <= sequence;

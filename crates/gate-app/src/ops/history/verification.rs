@@ -11,7 +11,6 @@ use gate_schema::{Hash, Result, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entries::chain;
 use crate::{
     Engine, Explain,
     catalogue::Call,
@@ -62,7 +61,7 @@ fn checks() -> MutexGuard<'static, BTreeMap<PathBuf, Check>> {
 }
 
 pub(super) fn get(call: &Call, Refresh { refresh }: Refresh) -> Result<Verification> {
-    let head = call.view(chain)?;
+    let head = call.view(|view| view.chain())?;
     if refresh {
         check(call.engine)?;
     }
