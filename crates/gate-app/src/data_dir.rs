@@ -111,6 +111,11 @@ impl DataDir {
         self.worktrees().join(origin.to_string())
     }
 
+    /// The first run of the worktree that holds `path`, which must have no links in it.
+    pub(crate) fn run_at(&self, path: &Path) -> Option<RunId> {
+        path.strip_prefix(self.worktrees()).ok()?.iter().next()?.to_str()?.parse().ok()
+    }
+
     /// The provider's private home, kept as long as the worktree.
     pub fn conversation(&self, origin: RunId) -> PathBuf {
         self.0.join(format!("conversations/{origin}"))

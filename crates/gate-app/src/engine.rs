@@ -199,9 +199,7 @@ impl Engine {
     /// The project whose checkout, or one of whose worktrees, holds `path`.
     pub fn project_at(&self, path: &Path) -> Result<Option<ProjectId>> {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let in_worktrees = path.strip_prefix(self.data.worktrees()).ok();
-        if let Some(run) = in_worktrees.and_then(|rest| rest.iter().next()?.to_str()?.parse().ok())
-        {
+        if let Some(run) = self.data.run_at(&path) {
             return self.project_of_run(run);
         }
         let projects = self.projects()?;
@@ -239,7 +237,8 @@ impl Engine {
         self.world.try_lease(path).at(path)
     }
 
-    fn root_of(&self, project: ProjectId) -> Result<BytePath> {
+    /// The project's checkout on this machine.
+    pub(crate) fn root_of(&self, project: ProjectId) -> Result<BytePath> {
         Ok(self.snapshot(|snapshot| registration(snapshot, project))?.repo_path)
     }
 }

@@ -52,9 +52,7 @@ impl Call<'_> {
         if let Some(folder) = &self.caller.folder {
             return Ok(folder.clone());
         }
-        let project = self.project()?;
-        let registered = self.engine.snapshot(|snapshot| registration(snapshot, project))?;
-        Ok(registered.repo_path.as_path().to_owned())
+        Ok(self.engine.root_of(self.project()?)?.as_path().to_owned())
     }
 
     pub fn view<T>(&self, read: impl FnOnce(View) -> Result<T>) -> Result<T> {

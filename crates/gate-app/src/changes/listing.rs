@@ -8,7 +8,7 @@ use std::{
 use gate_git::{Repository, diff::DiffEntry};
 use gate_schema::{BytePath, Error, Hash, ObjectId, ProjectId, Result};
 
-use crate::{Engine, Explain, engine::registration};
+use crate::{Engine, Explain};
 
 const KEPT: usize = 8;
 
@@ -30,7 +30,7 @@ impl Listing {
         from: ObjectId,
         to: ObjectId,
     ) -> Result<Arc<Self>> {
-        let checkout = engine.snapshot(|snapshot| registration(snapshot, project))?.repo_path;
+        let checkout = engine.root_of(project)?;
         let recent = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
         let is_wanted = |it: &&Arc<Self>| (it.from, it.to) == (from, to) && it.checkout == checkout;
         if let Some(found) = recent().iter().find(is_wanted) {

@@ -21,9 +21,7 @@ impl Place {
         let folder = call.folder()?;
         let folder = folder.canonicalize().unwrap_or(folder);
         let data = call.engine.data();
-        let in_worktrees = folder.strip_prefix(data.worktrees()).ok();
-        let run = in_worktrees.and_then(|rest| rest.iter().next()?.to_str()?.parse().ok());
-        if let Some(run) = run {
+        if let Some(run) = data.run_at(&folder) {
             let branch = call.view(|view| view.state.run(run))?.started.branch;
             let repository = call.engine.repository(call.project()?)?;
             return Ok(Self { repository, root: data.worktree(run), folder, branch: Some(branch) });

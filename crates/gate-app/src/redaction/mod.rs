@@ -130,7 +130,7 @@ impl Engine {
         let unwritten = self.redraw_mirrors()?;
         let mut files = files::erase(self.data(), secret);
         for (project, _) in unwritten {
-            let path = self.repository(project)?.root().join(mirror::FOLDER).display().to_string();
+            let path = self.root_of(project)?.as_path().join(mirror::FOLDER).display().to_string();
             files.push(FoundFile { path, fate: Fate::Unknown });
         }
         match log.scrub() {

@@ -18,7 +18,6 @@ pub use views::{ChangeList, RecordedScan, RunScan, ScanRow, ScanView};
 use self::{stored::Storable, tree::Tree};
 use crate::{
     catalogue::{Access, Both, Call, Method, NoInput, Operation, Reply, Scope},
-    engine::registration,
     views::{Cursor, Page, Paging},
 };
 
@@ -48,8 +47,7 @@ pub(crate) fn operations() -> Vec<Operation> {
 }
 
 fn scan_checkout(call: &Call) -> Result<Report> {
-    let project = call.project()?;
-    let root = call.engine.snapshot(|snapshot| registration(snapshot, project))?.repo_path;
+    let root = call.engine.root_of(call.project()?)?;
     if !root.as_path().is_dir() {
         return Err(Error::not_found("checkout at", &root));
     }
