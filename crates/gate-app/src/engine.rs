@@ -77,6 +77,10 @@ impl Caller {
         Self::new(Actor::System(component), "gate")
     }
 
+    pub(crate) fn supervisor_of(run: RunId) -> Self {
+        Self::system(Component::Supervisor).correlated(format!("run:{run}"))
+    }
+
     /// For a caller that shares this process's working directory. A client that starts Gate elsewhere names its
     /// repository, or a file in it, with `MCP_GATE_STORE_PATH`.
     #[must_use]

@@ -8,8 +8,8 @@ use std::{
 use gate_projection_runs::Run;
 use gate_runner::{Exit, Lease};
 use gate_schema::{
-    BytePath, Check, CheckRun, Component, Error, ObjectId, ProjectId, Result, Settings,
-    TranscriptEntry, events::ArtifactSource,
+    BytePath, Check, CheckRun, Error, ObjectId, ProjectId, Result, Settings, TranscriptEntry,
+    events::ArtifactSource,
 };
 use gate_secrets::Redactor;
 
@@ -150,7 +150,7 @@ impl<'a> Checker<'a> {
         let holds =
             |run: &_| self.engine.data().run_lease(*run).file_name() == lease.path().file_name();
         let Some(run) = active.into_iter().find(holds) else { return Ok(()) };
-        let caller = Caller::system(Component::Supervisor).correlated(format!("run:{run}"));
+        let caller = Caller::supervisor_of(run);
         let source = ArtifactSource::Check(check.to_owned());
         self.engine.write(&caller, |writer| gathered.store(writer, self.project, run, &source))
     }

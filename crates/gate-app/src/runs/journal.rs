@@ -8,8 +8,8 @@ use std::{
 use gate_domain::start::refuse_past_limits;
 use gate_log::Blob;
 use gate_schema::{
-    Component, Error, ErrorCode, Event, ProjectId, Result, RunId, Timestamp, TranscriptEntry,
-    Usage, Warning, WarningKind,
+    Error, ErrorCode, Event, ProjectId, Result, RunId, Timestamp, TranscriptEntry, Usage, Warning,
+    WarningKind,
     events::{RunOutput, RunProgressed, RunWarned},
 };
 use gate_secrets::Redactor;
@@ -45,7 +45,7 @@ impl<'a> Journal<'a> {
             engine,
             project,
             run,
-            caller: Caller::system(Component::Supervisor).correlated(format!("run:{run}")),
+            caller: Caller::supervisor_of(run),
             redactor: Redactor::new(),
             recorder: recorder_with(&Redactor::new()),
             began: engine.world().instant(),

@@ -10,8 +10,8 @@ use gate_projection_timeline::Linked;
 use gate_providers::{FailureKind, Session, Task};
 use gate_runner::{Exit, Lease};
 use gate_schema::{
-    BytePath, ChangeSize, Component, Error, ErrorCode, EvidenceId, Gate, ObjectId, ProjectId,
-    Result, RunId, RunReason, Usage, WarningKind,
+    BytePath, ChangeSize, Error, ErrorCode, EvidenceId, Gate, ObjectId, ProjectId, Result, RunId,
+    RunReason, Usage, WarningKind,
     events::{CapsuleKind, EvidenceSubmitted, RunCommitted, RunLaunched},
 };
 use gate_secrets::Redactor;
@@ -76,7 +76,7 @@ fn conclude(
     run: RunId,
     outcome: Outcome,
 ) -> Result<Option<Launch<'_>>> {
-    let caller = Caller::system(Component::Supervisor).correlated(format!("run:{run}"));
+    let caller = Caller::supervisor_of(run);
     let (ending, due) = engine.view(project, |view| {
         let ending = view.state.run(run)?;
         Ok((
@@ -267,8 +267,7 @@ impl<'a> Supervisor<'a> {
     }
 
     fn capsule(&self) -> Result<Capsule> {
-        let caller =
-            Caller::system(Component::Supervisor).correlated(format!("run:{}", self.run.id()));
+        let caller = Caller::supervisor_of(self.run.id());
         self.engine.refresh_memory(&caller, self.id, false)?;
         let (kind, goal) = (CapsuleKind::Execution, prompt::goal_of(&self.step));
         let capsule = self.engine.compile_capsule(self.id, kind, &goal, DEFAULT_TOKEN_BUDGET)?;
