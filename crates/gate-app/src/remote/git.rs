@@ -14,6 +14,7 @@ use crate::{
     Engine, Explain,
     catalogue::{Access, Call, Method, NoInput, Operation, Reply},
     views::View,
+    world::Git,
 };
 
 const MAX_COMMITS: usize = 100;
@@ -151,11 +152,7 @@ fn checkout(
     repository: &Repository,
     synced: Option<ObjectId>,
 ) -> gate_git::Result<(GitStatus, Vec<BytePath>)> {
-    let (head, mut dirty) = (repository.head()?, repository.dirty_paths()?);
-    let own = crate::mirror::written_by_gate(repository);
-    dirty.retain(|file| {
-        !own.iter().any(|path| repository.root().join(file.as_path()).starts_with(path))
-    });
+    let (head, dirty) = (repository.head()?, Git::dirty_paths(repository)?);
     let status = GitStatus { branch: head.branch, head_sha: head.commit, dirty: !dirty.is_empty() };
     let Some(synced) = synced else { return Ok((status, Vec::new())) };
     let mut changed = repository.paths_changed(synced, head.commit)?.unwrap_or_default();
