@@ -69,6 +69,21 @@ impl DataDir {
         self.store().join("leases/checkpoints")
     }
 
+    /// The model that recall compares meanings with, if a person has added one.
+    pub fn model(&self) -> PathBuf {
+        self.store().join("model")
+    }
+
+    /// Held by whoever adds or removes the model.
+    pub fn model_lease(&self) -> PathBuf {
+        self.store().join("leases/model")
+    }
+
+    /// Held by whoever works off a backlog of memories that have no vector.
+    pub fn vectors_lease(&self) -> PathBuf {
+        self.store().join("leases/vectors")
+    }
+
     /// Has a folder for each restore, with what it set aside.
     pub fn replaced(&self) -> PathBuf {
         self.store().join("replaced")

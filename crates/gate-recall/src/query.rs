@@ -15,6 +15,8 @@ const VAGUE: f32 = 0.3;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub(crate) concepts: Vec<Concept>,
+    /// The number of its words, stop words too.
+    pub(crate) length: usize,
     /// Whether it asks for a reason.
     pub asks_why: bool,
 }
@@ -58,7 +60,7 @@ impl Query {
         let asks_why = words.iter().flat_map(|word| &word.parts).any(|part| {
             ["why", "reason", "rationale", "decide", "decided", "decision"].contains(&part.as_str())
         });
-        Self { concepts, asks_why }
+        Self { concepts, length: words.len(), asks_why }
     }
 }
 

@@ -1,8 +1,11 @@
-//! BM25 over several indexes, and the rule for when to say nothing.
+//! BM25 over several indexes, joined with meaning where that is known, and the rule for when to say nothing.
 
 use rustc_hash::FxHashMap;
 
-use crate::{Index, Posting, Query};
+use crate::{
+    Cosines, Index, Posting, Query,
+    meaning::{self, Fit},
+};
 
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.4;
@@ -43,7 +46,7 @@ pub struct Place {
 #[derive(Debug)]
 pub struct Hit<T> {
     pub found: T,
-    /// It covers little of the question.
+    /// It may only be on the same subject.
     pub weak: bool,
 }
 
@@ -56,6 +59,14 @@ struct Tally {
     covered: f32,
     /// How many of those are not vague.
     words: f32,
+}
+
+struct Verdict {
+    score: f32,
+    answers: bool,
+    weak: bool,
+    /// It is shown however far it is behind the best.
+    stays: bool,
 }
 
 struct Ranked<T> {
@@ -72,11 +83,24 @@ pub fn recall<T, E>(
     wordings: &[Query],
     reach: Reach,
     limit: usize,
+    load: impl FnMut(Place) -> Result<Option<(T, f32)>, E>,
+) -> Result<Vec<Hit<T>>, E> {
+    recall_by_meaning(indexes, wordings, &[], reach, limit, load)
+}
+
+/// `cosines` has a list for each wording, of one for each index, or is empty.
+pub fn recall_by_meaning<T, E>(
+    indexes: &[&dyn Index<E>],
+    wordings: &[Query],
+    cosines: &[Vec<Cosines>],
+    reach: Reach,
+    limit: usize,
     mut load: impl FnMut(Place) -> Result<Option<(T, f32)>, E>,
 ) -> Result<Vec<Hit<T>>, E> {
     let mut fused: Vec<Ranked<T>> = Vec::new();
-    for query in wordings {
-        for (rank, next) in rank(indexes, query, reach, &mut load)?.into_iter().enumerate() {
+    for (at, query) in wordings.iter().enumerate() {
+        let ranked = rank(indexes, query, cosines.get(at).map_or(&[], |it| it), reach, &mut load)?;
+        for (rank, next) in ranked.into_iter().enumerate() {
             let score = 1.0 / (FUSION + rank as f32);
             match fused.iter_mut().find(|known| known.place == next.place) {
                 Some(known) => {
@@ -94,24 +118,32 @@ pub fn recall<T, E>(
 fn rank<T, E>(
     indexes: &[&dyn Index<E>],
     query: &Query,
+    cosines: &[Cosines],
     reach: Reach,
     load: &mut impl FnMut(Place) -> Result<Option<(T, f32)>, E>,
 ) -> Result<Vec<Ranked<T>>, E> {
-    let (tallies, demand) = tally(indexes, query, reach)?;
-    let answers = |tally: &Tally| {
-        let is_strong = tally.words >= 2.0 && tally.strength >= LEAST_STRENGTH;
-        let floor = if is_strong { LEAST_SHARE } else { AMPLE_SHARE };
-        reach == Reach::Near || tally.covered >= floor * demand
+    let (mut tallies, demand) = tally(indexes, query, reach)?;
+    for (index, cosines) in cosines.iter().enumerate() {
+        for entry in meaning::nearest(cosines, MAX_OFFERED) {
+            tallies.entry(Place { index, entry }).or_default();
+        }
+    }
+    let judge = |(place, tally): (Place, Tally)| {
+        let verdict = match cosines.get(place.index) {
+            Some(cosines) => {
+                let cosine = cosines.get(place.entry as usize).copied().flatten();
+                tally.by_meaning(demand, cosine, query.length)
+            }
+            None => tally.by_words(demand, reach),
+        };
+        verdict.map(|verdict| (place, verdict))
     };
-    if !tallies.values().any(answers) {
+    let mut fitting: Vec<_> = tallies.into_iter().filter_map(judge).collect();
+    if !fitting.iter().any(|(_, verdict)| verdict.answers) {
         return Ok(Vec::new());
     }
-    let fits = |tally: &Tally| {
-        answers(tally) || tally.words >= 1.0 && tally.covered >= LEAST_SHARE * demand
-    };
-    let mut fitting: Vec<_> = tallies.into_iter().filter(|(_, tally)| fits(tally)).collect();
     // Of two that score alike the newer is first, so that results repeat.
-    let order = |a: &(Place, Tally), b: &(Place, Tally)| {
+    let order = |a: &(Place, Verdict), b: &(Place, Verdict)| {
         b.1.score.total_cmp(&a.1.score).then((b.0.entry, a.0.index).cmp(&(a.0.entry, b.0.index)))
     };
     if fitting.len() > MAX_OFFERED {
@@ -120,20 +152,43 @@ fn rank<T, E>(
     }
     fitting.sort_unstable_by(order);
     let (mut ranked, mut is_answered) = (Vec::new(), false);
-    for (place, tally) in fitting {
+    for (place, verdict) in fitting {
         let Some((found, factor)) = load(place)? else { continue };
-        is_answered |= answers(&tally);
-        let hit = Hit { found, weak: tally.covered < WEAK_BELOW * demand };
-        ranked.push(Ranked { place, score: tally.score * factor, hit });
+        is_answered |= verdict.answers;
+        let hit = Hit { found, weak: verdict.weak };
+        ranked.push((Ranked { place, score: verdict.score * factor, hit }, verdict.stays));
         if ranked.len() == RERANKED {
             break;
         }
     }
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let least = ranked.first().map_or(0.0, |best| best.score * MIN_SHARE);
+    ranked.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
+    let least = ranked.first().map_or(0.0, |best| best.0.score * MIN_SHARE);
     // The others are shown only beside one that answers.
-    ranked.retain(|each| is_answered && each.score >= least);
-    Ok(ranked)
+    ranked.retain(|(each, stays)| is_answered && (each.score >= least || *stays));
+    Ok(ranked.into_iter().map(|(each, _)| each).collect())
+}
+
+impl Tally {
+    /// None if the entry is not worth showing even beside one that answers.
+    fn by_words(&self, demand: f32, reach: Reach) -> Option<Verdict> {
+        let is_strong = self.words >= 2.0 && self.strength >= LEAST_STRENGTH;
+        let floor = if is_strong { LEAST_SHARE } else { AMPLE_SHARE };
+        let answers = reach == Reach::Near || self.covered >= floor * demand;
+        let fits = answers || self.words >= 1.0 && self.covered >= LEAST_SHARE * demand;
+        let weak = self.covered < WEAK_BELOW * demand;
+        fits.then_some(Verdict { score: self.score, answers, weak, stays: false })
+    }
+
+    fn by_meaning(&self, demand: f32, cosine: Option<f32>, length: usize) -> Option<Verdict> {
+        let share = self.covered / demand.max(f32::MIN_POSITIVE);
+        // A model knows little of a project's own names, so the words can answer without it.
+        let (fit, stays) = (Fit::of(cosine, share), share >= AMPLE_SHARE);
+        let (answers, weak) = match cosine {
+            Some(_) => (stays || fit.answers(length), !stays && !fit.is_sure()),
+            None => self.by_words(demand, Reach::Full).map(|it| (it.answers, it.weak))?,
+        };
+        Some(Verdict { score: fit.score(), answers, weak, stays })
+    }
 }
 
 /// What each entry has of the question, and the weight of the whole question.
@@ -241,6 +296,35 @@ mod tests {
         let load = |place: Place| Ok::<_, Infallible>(Some((place.entry, 1.0)));
         let Ok(hits) = recall(&[&&index], &wordings, Reach::Full, 5, load);
         hits.into_iter().map(|hit| hit.found).collect()
+    }
+
+    /// Each with whether it is weak.
+    fn meant(question: &str, cosines: [Option<f32>; 4]) -> Vec<(u64, bool)> {
+        let index: HeldIndex =
+            CLAIMS.iter().map(|text| Entry::of([(Field::Text, *text)])).collect();
+        let load = |place: Place| Ok::<_, Infallible>(Some((place.entry, 1.0)));
+        let (wordings, cosines) = ([Query::new(question)], [vec![&cosines[..]]]);
+        let Ok(hits) = recall_by_meaning(&[&&index], &wordings, &cosines, Reach::Full, 5, load);
+        hits.into_iter().map(|hit| (hit.found, hit.weak)).collect()
+    }
+
+    #[test]
+    fn meaning_answers_with_no_shared_word_unless_it_is_only_near_the_subject() {
+        let question = "How do people stay signed in between visits?";
+        assert_eq!(meant(question, [0.6, 0.3, 0.45, 0.0].map(Some)), [(0, false), (2, true)]);
+        assert_eq!(meant(question, [0.44, 0.3, 0.45, 0.0].map(Some)), []);
+    }
+
+    #[test]
+    fn a_name_is_found_whatever_the_model_makes_of_it() {
+        assert_eq!(meant("pgbouncer", [0.9, 0.0, 0.05, 0.0].map(Some)), [(0, false), (2, false)]);
+    }
+
+    #[test]
+    fn an_entry_with_no_vector_is_judged_by_its_words() {
+        let cosines = [None, Some(0.3), None, None];
+        assert_eq!(meant("Where do we keep a session?", cosines), [(0, false)]);
+        assert_eq!(meant("Is there a dark mode?", cosines), []);
     }
 
     #[test]

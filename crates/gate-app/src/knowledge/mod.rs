@@ -9,10 +9,12 @@ mod citation;
 pub mod curate;
 pub mod docs;
 pub mod markdown;
+pub mod model;
 pub mod read;
 pub mod recall;
 pub mod relevant;
 pub mod save;
+mod vectors;
 pub mod views;
 pub mod workspaces;
 
@@ -29,7 +31,8 @@ pub(crate) fn operations() -> Vec<Operation> {
         curate::operations,
     ];
     let of_a_project = subjects.iter().flat_map(|declare| declare());
-    of_a_project.map(|it| it.scope(Scope::Checkout)).chain(workspaces::operations()).collect()
+    let of_a_project = of_a_project.map(|it| it.scope(Scope::Checkout));
+    of_a_project.chain(workspaces::operations()).chain(model::operations()).collect()
 }
 
 impl Operation {

@@ -5,7 +5,7 @@ use std::path::Path;
 use gate_domain::knowledge::progress;
 use gate_log_core::{ChainId, RowError};
 use gate_projection_knowledge::{Author, DAY_MILLIS, Knowledge, Memory, Section, Shelf};
-use gate_recall::{Index, Place, Query, Reach};
+use gate_recall::{Cosines, Index, Place, Query, Reach};
 use gate_schema::{Actor, Error, ErrorCode, Int, List, Result, Text, Timestamp, events::*, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use super::{
     brief::{self, Brief},
     chains::{self, Used},
     checkout::Checkout,
+    vectors::Meaning,
     views::{HitMarks, MemoryHit, clipped},
     workspaces,
 };
@@ -29,6 +30,8 @@ const POINTERS: usize = 3;
 const EXCERPT_CHARACTERS: usize = 400;
 /// A state that nobody has said again for so long is no longer recalled.
 const STATE_DAYS: u64 = 14;
+const NOTHING_FITS: &str = "Nothing that was saved fits these words. If you expected something, ask for its subject alone.";
+const ADD_MODEL: &str = " To match meaning too, a person runs `gate knowledge model add`.";
 
 pub(super) fn operations() -> Vec<Operation> {
     let summary = "Find the decisions, conventions and lessons that earlier sessions saved, with any client. Ask about \
@@ -87,7 +90,7 @@ pub struct Recalled {
     /// Given if nothing was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    /// The workspaces' files that were not read, and why.
+    /// What was not searched in full, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
@@ -139,12 +142,10 @@ fn recall(call: &Call, asked: Asked) -> Result<Recalled> {
             .hint("Leave out `scope`."));
     }
     let also = asked.also.unwrap_or_default();
+    let texts = [&*query].into_iter().chain(also.iter().map(|text| &**text));
+    let texts: Vec<_> = texts.filter(|it| !it.trim().is_empty()).map(str::to_owned).collect();
     let search = Search {
-        wordings: [&*query]
-            .into_iter()
-            .chain(also.iter().map(|text| &**text))
-            .map(Query::new)
-            .collect(),
+        wordings: texts.iter().map(|text| Query::new(text)).collect(),
         now: call.engine.world().now(),
         as_of,
         memories: if for_docs { 0 } else { limit.unwrap_or(DEFAULT_HITS) },
@@ -155,15 +156,26 @@ fn recall(call: &Call, asked: Asked) -> Result<Recalled> {
         },
     };
     let checkout = Checkout::of(call)?;
+    let mut lacks_model = false;
+    let mut search_in = |chains: &[ChainId]| {
+        let asked = if for_docs { &[] } else { &texts[..] };
+        let (meaning, warning) = match call.engine.meaning(chains, asked) {
+            Ok(meaning) => {
+                lacks_model = meaning.is_none() && !asked.is_empty();
+                let warning = meaning.as_ref().and_then(Meaning::warning);
+                (meaning, warning)
+            }
+            Err(error) => (None, Some(format!("Only words were matched. {error} {}", error.hint))),
+        };
+        let found = call.view(|view| kept(view, chains, &search, meaning.as_ref(), &checkout.root));
+        found.map(|found| Recalled { warnings: Vec::from_iter(warning), ..found })
+    };
     let mut recalled = match scope {
         RecallScope::Workspaces => workspaces::recall(call.engine, &search)?,
-        RecallScope::Project => {
-            call.view(|view| kept(view, &chains::seen_from(view.project), &search, &checkout.root))?
-        }
+        RecallScope::Project => search_in(&chains::seen_from(call.project()?))?,
         RecallScope::All => {
             let projects = call.engine.projects()?.into_iter().map(|each| each.project_id.chain());
-            let all: Vec<_> = projects.chain([ChainId::INSTALLATION]).collect();
-            call.view(|view| kept(view, &all, &search, &checkout.root))?
+            search_in(&Vec::from_iter(projects.chain([ChainId::INSTALLATION])))?
         }
     };
     if !for_docs {
@@ -181,7 +193,7 @@ fn recall(call: &Call, asked: Asked) -> Result<Recalled> {
         && recalled.hits.is_empty()
         && (recalled.docs.is_empty() || !for_docs)
     {
-        recalled.message = Some("Nothing that was saved fits these words. If you expected something, ask for its subject alone.".to_owned());
+        recalled.message = Some([NOTHING_FITS, if lacks_model { ADD_MODEL } else { "" }].concat());
     }
     Ok(recalled)
 }
@@ -194,14 +206,21 @@ fn moment(text: &str) -> Result<Timestamp> {
     })
 }
 
-fn kept(view: View, chains: &[ChainId], search: &Search, root: &Path) -> Result<Recalled> {
+fn kept(
+    view: View,
+    chains: &[ChainId],
+    search: &Search,
+    meaning: Option<&Meaning>,
+    root: &Path,
+) -> Result<Recalled> {
     let rows: Vec<_> = chains.iter().map(|chain| view.snapshot.rows(*chain)).collect();
     let stores: Vec<_> = rows.iter().map(|rows| Knowledge(rows)).collect();
     let marks = |store: usize, weak| HitMarks { weak, ..HitMarks::of(chains[store], view.project) };
-    let hits = search.memories_in(&stores, |_| true)?.into_iter().map(|(store, memory, weak)| {
-        let marks = marks(store, weak);
-        MemoryHit::of(memory, marks.project_id.is_none().then_some(root), marks)
-    });
+    let hits =
+        search.memories_in(&stores, meaning, |_| true)?.into_iter().map(|(store, memory, weak)| {
+            let marks = marks(store, weak);
+            MemoryHit::of(memory, marks.project_id.is_none().then_some(root), marks)
+        });
     let indexes: Vec<_> = stores.iter().map(|store| store.index(Shelf::Docs)).collect();
     let docs = search.docs_in(&indexes, |place| {
         let (doc, section) = stores[place.index].section(place.entry)?;
@@ -230,6 +249,7 @@ impl Search {
     pub(super) fn memories_in(
         &self,
         stores: &[Knowledge],
+        meaning: Option<&Meaning>,
         is_wanted: impl Fn(&Memory) -> bool,
     ) -> Result<Vec<(usize, Memory, bool)>> {
         let shelves: &[_] = if self.as_of.is_some() {
@@ -239,11 +259,16 @@ impl Search {
         };
         let indexes =
             stores.iter().flat_map(|store| shelves.iter().map(|shelf| store.index(*shelf)));
-        let hits = self.among(&Vec::from_iter(indexes), self.memories, |place| {
+        let cosines = meaning.map(|meaning| meaning.cosines(shelves.len())).unwrap_or_default();
+        let hits = self.among(&Vec::from_iter(indexes), &cosines, self.memories, |place| {
             let store = place.index / shelves.len();
             let memory = stores[store].numbered(place.entry)?;
             let was_held = self.as_of.is_none_or(|then| memory.was_held_at(then));
+            // A store's vectors are of all its memories, whichever shelf they are on.
+            let is_shelved_here =
+                memory.is_active() == (shelves[place.index % shelves.len()] == Shelf::Active);
             let is_shown = was_held
+                && is_shelved_here
                 && !has_lapsed(&memory, self.as_of.unwrap_or(self.now))
                 && is_wanted(&memory);
             let factor = self.worth(&memory.claim, memory.affirmed_at) * standing(&memory);
@@ -260,7 +285,7 @@ impl Search {
     ) -> Result<Vec<DocHit>> {
         let mut docs = Vec::<DocHit>::new();
         let sections = if self.docs == 0 { 0 } else { usize::MAX };
-        for mut hit in self.among(indexes, sections, |place| Ok(Some((load(place)?, 1.0))))? {
+        for mut hit in self.among(indexes, &[], sections, |place| Ok(Some((load(place)?, 1.0))))? {
             hit.found.marks.weak = hit.weak;
             if docs.len() < self.docs && docs.iter().all(|doc| doc.id != hit.found.id) {
                 docs.push(hit.found);
@@ -272,6 +297,7 @@ impl Search {
     pub(super) fn among<T>(
         &self,
         indexes: &[impl Index<RowError>],
+        cosines: &[Vec<Cosines>],
         limit: usize,
         load: impl FnMut(Place) -> Result<Option<(T, f32)>, RowError>,
     ) -> Result<Vec<gate_recall::Hit<T>>> {
@@ -279,7 +305,14 @@ impl Search {
             return Ok(Vec::new());
         }
         let indexes: Vec<_> = indexes.iter().map(|index| index as &dyn Index<RowError>).collect();
-        Ok(gate_recall::recall(&indexes, &self.wordings, Reach::Full, limit, load)?)
+        Ok(gate_recall::recall_by_meaning(
+            &indexes,
+            &self.wordings,
+            cosines,
+            Reach::Full,
+            limit,
+            load,
+        )?)
     }
 
     /// A factor for a claim's score. It orders hits that fit about as well, and makes none.

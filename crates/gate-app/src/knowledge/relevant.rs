@@ -16,7 +16,7 @@ const MAX_SENTENCES: usize = 12;
 const REASON_CHARACTERS: usize = 400;
 
 /// The project's own, since prompts and capsules are stored in its chain. States are left out, so
-/// that the answer does not depend on the clock.
+/// that the answer does not depend on the clock, and so is the model, which is not in the log.
 pub(crate) fn to(goal: &str, state: State, root: Option<&Path>) -> Result<Vec<MemoryHit>> {
     let sentences =
         goal.lines().flat_map(|line| line.split(". ")).filter(|it| it.trim().contains(' '));
@@ -29,7 +29,7 @@ pub(crate) fn to(goal: &str, state: State, root: Option<&Path>) -> Result<Vec<Me
     let search =
         Search { wordings: wordings.collect(), now, as_of: None, memories: MAX_MEMORIES, docs: 0 };
     let found = search
-        .memories_in(&[state.knowledge()], |memory| memory.claim.kind != MemoryKind::State)?;
+        .memories_in(&[state.knowledge()], None, |memory| memory.claim.kind != MemoryKind::State)?;
     let hits = found.into_iter().map(|(_, mut memory, _)| {
         memory.claim.reason = memory.claim.reason.map(|reason| clipped(&reason, REASON_CHARACTERS));
         MemoryHit::of(memory, root, HitMarks::default())

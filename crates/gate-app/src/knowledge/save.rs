@@ -1,13 +1,13 @@
 //! What agents write as they work: memories, progress and notes for one another.
 
 use gate_domain::knowledge::{
-    Declined, NewClaim,
+    Declined, NewClaim, Occasion,
     memories::{self, Fate, Remembered, Saving},
     progress::{self, NewHandoff, NewProgress},
     unknown_memory,
 };
 use gate_log_core::ChainId;
-use gate_schema::{List, ProposalId, Result, Text, events::*, some_of};
+use gate_schema::{Actor, List, ProposalId, Result, Text, events::*, some_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ use super::{
     views::{Citation, HitMarks, MemoryHit, MemoryView, clipped},
 };
 use crate::{
-    Writer,
+    Explain, Writer,
     catalogue::{Both, Call, Input, Method, Operation, Reply},
 };
 
@@ -188,10 +188,41 @@ impl Writer<'_, '_> {
         saving: Saving,
     ) -> Result<Remembered> {
         let occasion = call.occasion(branch);
+        // A run is refused below, and must not reach another project's inbox either.
+        let is_free_agent = !occasion.by.is_person() && !matches!(self.actor, Actor::Run(_));
+        if chain == ChainId::INSTALLATION
+            && is_free_agent
+            && let Some(disputed) = self.dispute_in_a_project(call, &occasion, &saving.claim)?
+        {
+            return Ok(disputed);
+        }
         let remembered =
             self.knowledge(chain, |knowledge| memories::remember(knowledge, &occasion, saving))?;
         self.learn(chain, &remembered.events)?;
         Ok(remembered)
+    }
+
+    /// Every project would recall a global claim. So one that goes against a person's word in any
+    /// of them waits in that project's inbox, as a claim about that project.
+    fn dispute_in_a_project(
+        &mut self,
+        call: &Call,
+        occasion: &Occasion,
+        claim: &MemoryClaim,
+    ) -> Result<Option<Remembered>> {
+        let (own, all) = (call.project()?.chain(), self.transaction.chains().explain()?);
+        let others = all.into_iter().map(|chain| chain.id);
+        let others = others.filter(|chain| ![own, ChainId::INSTALLATION].contains(chain));
+        for chain in [own].into_iter().chain(others) {
+            let saving = Saving { claim: claim.clone(), replaces: Vec::new(), since: None };
+            let tried = self.knowledge(chain, |it| memories::remember(it, occasion, saving))?;
+            if matches!(tried.fate, Fate::Proposed(_)) {
+                self.learn(chain, &tried.events)?;
+                // The reply shows neighbours as global, and must show nothing of another project.
+                return Ok(Some(Remembered { neighbours: Vec::new(), ..tried }));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -127,6 +127,7 @@ impl Engine {
         }
         // Whatever is written from the read models, and so may hold the secret, is written again here.
         catch_up::forget_erased(log)?;
+        self.forget_old_vectors()?;
         let unwritten = self.redraw_mirrors()?;
         let mut files = files::erase(self.data(), secret);
         for (project, _) in unwritten {

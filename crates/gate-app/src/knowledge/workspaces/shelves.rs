@@ -146,7 +146,7 @@ pub(in crate::knowledge) fn recall(engine: &Engine, search: &Search) -> Result<R
         ..HitMarks::default()
     };
     let indexes: Vec<_> = shelves.iter().map(|(_, shelf)| &shelf.memories).collect();
-    let found = search.among(&indexes, search.memories, |place| {
+    let found = search.among(&indexes, &[], search.memories, |place| {
         let memory = &shelves[place.index].1.file.publication.memories[place.entry as usize];
         Ok(Some(((place.index, memory), search.worth(&memory.claim, memory.since))))
     })?;

@@ -36,6 +36,7 @@ pub fn tour(game: &mut Game) {
         (AGENT, "append_to_doc", json!({ "id": doc, "markdown": "Or blue." })),
         (PERSON, "doc_archive", json!({ "id": doc })),
         (AGENT, "log_mission_progress", json!({ "summary": "Chose a theme." })),
+        (PERSON, "knowledge_model_remove", json!({})),
         (AGENT, "handoff", json!({ "note": "Icons are next." })),
     ] {
         game.command(actor, operation, input).unwrap();

@@ -1,5 +1,6 @@
 //! `gate knowledge`.
 
+mod model;
 mod print;
 mod share;
 mod transfer;
@@ -81,6 +82,8 @@ enum Action {
         /// `-` is stdin
         file: PathBuf,
     },
+    /// Add or remove the model that lets recall match meaning as well as words
+    Model(model::Model),
     /// Write chosen knowledge as a signed file, for others to read
     Publish(share::Publish),
     /// Add, list and remove the places where others publish
@@ -197,6 +200,7 @@ impl Knowledge {
             Action::Decline { id } => decide(context, &id, ProposalOutcome::Declined)?,
             Action::Export { file } => transfer::export(context, file.as_deref())?,
             Action::Import { file } => transfer::import(context, &file)?,
+            Action::Model(command) => return command.run(context),
             Action::Publish(command) => command.run(context)?,
             Action::Workspace(command) => return command.run(context),
         }

@@ -77,6 +77,9 @@ pub fn import(context: &Context, file: &Path) -> Result<()> {
         }
     }
     drop(spinner);
+    if let Err(error) = super::model::read_memories(context) {
+        out::note(&[report::warning(&format!("{error} {}", error.hint))]);
+    }
     let MemoriesImported { added, corrected, known } = total;
     let reply = json!({ "added": added, "corrected": corrected, "known": known, "docs": docs, "ignoredLines": parsed.ignored });
     context.show(&reply, |_| {

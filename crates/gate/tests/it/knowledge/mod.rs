@@ -4,6 +4,7 @@ mod branches;
 mod citations;
 mod docs;
 mod markdown;
+mod meaning;
 mod memories;
 mod privacy;
 mod proposals;
@@ -15,6 +16,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use gate_git::testing::TestRepo;
 use serde_json::{Value, json};
 
 use crate::support::{Ran, World};
@@ -68,6 +70,13 @@ fn through(world: &World, (client, folder): (&str, &Path), name: &str, input: Va
     drop(requests);
     server.wait().unwrap();
     reply["result"]["structuredContent"].take()
+}
+
+/// Makes it a second project.
+fn connect(world: &World, other: &TestRepo) {
+    let mut init =
+        world.command(&["init", "--provider", "command", "--allow-unconfined", "--", "true"]);
+    Ran::of(init.current_dir(other.path()).env("GATE_REVIEWER_TOKEN", crate::support::TOKEN)).ok();
 }
 
 /// `gate knowledge`, as the reviewer.

@@ -1,4 +1,3 @@
-use gate_git::testing::TestRepo;
 use serde_json::json;
 
 use super::*;
@@ -84,9 +83,7 @@ fn a_correction_reaches_every_project_only_when_it_says_so() {
 fn one_projects_knowledge_shows_in_another_only_when_asked_for() {
     let world = World::connected();
     let other = TestRepo::with_files(&[("README.md", "# Other\n")]);
-    let mut init =
-        world.command(&["init", "--provider", "command", "--allow-unconfined", "--", "true"]);
-    Ran::of(init.current_dir(other.path()).env("GATE_REVIEWER_TOKEN", crate::support::TOKEN)).ok();
+    connect(&world, &other);
     let named = remember(&world, json!({ "text": "Invoices are numbered without gaps." }));
     remember(&world, json!({ "text": "Prefer short commit subjects.", "global": true }));
 

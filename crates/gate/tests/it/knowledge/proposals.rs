@@ -109,3 +109,24 @@ fn no_agent_ends_or_contradicts_what_a_person_stands_behind() {
         ["Deploy on any day."]
     );
 }
+
+#[test]
+fn a_global_claim_against_a_persons_word_waits_in_the_project_that_has_that_word() {
+    let world = World::connected();
+    let other = TestRepo::with_files(&[("README.md", "# Other\n")]);
+    connect(&world, &other);
+    person(&world, &["add", "Releases are signed by hand."]).ok();
+    let claim = json!({ "text": "Releases are not signed by hand.", "global": true });
+    let here = tool(&world, "remember", claim.clone());
+    let there = through(&world, ("codex", other.path()), "remember", claim);
+    assert_eq!((&here["saved"], &there["saved"]), (&json!(false), &json!(false)));
+    assert_eq!((&there["proposal_id"], &there["neighbours"]), (&here["proposal_id"], &json!([])));
+    assert_eq!(recalled(&world, json!({ "query": "releases" })), ["Releases are signed by hand."]);
+
+    person(&world, &["accept", text(&here["proposal_id"])]).ok();
+    let now = recalled(&world, json!({ "query": "releases" }));
+    assert_eq!(now, ["Releases are not signed by hand."]);
+    let elsewhere =
+        through(&world, ("codex", other.path()), "recall", json!({ "query": "releases" }));
+    assert_eq!(elsewhere["hits"], json!([]));
+}
