@@ -45,11 +45,18 @@ test('a goal outlives a reload and a failed draft, and shows progress while it i
   });
   assert.equal(await goal.inputValue(), 'Add discount codes and an order export');
 
-  shop.agent('draft', `await draft; cat <<'END'\n${JSON.stringify(PLAN)}\nEND`);
+  shop.agent('draft', `echo 'Reading src/cart.js' >&2; await draft; cat <<'END'\n${JSON.stringify(PLAN)}\nEND`);
   await gate.press('Draft');
   await gate.sees('is drafting');
   await gate.sees(/^[1-9]\d*s$/, '.drafting');
+  await gate.sees('Reading src/cart.js', '#goal');
+  await gate.audit('drafting');
+  const other = await gate.page.context().newPage();
+  await other.goto(shop.page('timeline'));
+  await other.locator('.under-way', { hasText: /is drafting Add discount codes[^]*Reading src\/cart\.js/ }).waitFor();
   shop.release('draft');
+  await other.locator('.under-way').waitFor({ state: 'detached' });
+  await other.close();
   await gate.sees('13 new');
 });
 
@@ -73,4 +80,8 @@ test('a second draft says what it changes', async () => {
   assert.match(await change('Redeem a card').innerText(), /New\s+After N1\.1/);
   assert.equal(await change('Model discount codes').count(), 0);
   await gate.audit('draft');
+  await gate.page.getByRole('link', { name: 'Drafts' }).click();
+  await gate.page.waitForURL('**/drafts');
+  assert.match(await gate.page.locator('.listing').innerText(), /Gift cards instead[^]*Proposed[^]*Add discount codes[^]*Accepted/);
+  await gate.audit('drafts');
 });

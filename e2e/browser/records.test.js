@@ -95,12 +95,16 @@ test('Memory gives impact, answers, paths, structure and capsules', async () => 
   await follow('Structure');
   await gate.sees('cart.js', '.statement');
   await gate.sees('cart.js', '.card:has(progress)');
+  const text = 'Round the cart total once, and never each line.';
+  gate.cli('call', 'remember', JSON.stringify({ projectId: shop.id, kind: 'decision', text, reason: 'Lines drift by a cent.' }));
   await follow('Capsules');
   await gate.page.getByLabel('Goal').fill('Round the cart total');
   await gate.press('Compile');
   await gate.page.locator('.excerpt > summary', { has: gate.page.locator('code', { hasText: 'src/cart.js' }) }).click();
   await gate.sees('this.lines.reduce');
   await gate.audit('capsule');
+  await gate.page.getByRole('link', { name: text }).click();
+  await gate.page.waitForURL('**/knowledge/memories/*');
 });
 
 test('the log is told in words and filtered, and a live update does not verify it again', async () => {

@@ -39,6 +39,19 @@ test('the palette and the keys go to pages and steps', async () => {
   await page.waitForURL('**/timeline?node=M2.1');
 });
 
+test('a button that is pressed before the scripts have come acts once they have', async () => {
+  const { page } = gate;
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route('**/app.js', (script) => held.then(() => script.continue()), { times: 1 });
+  await page.goto(shop.page('timeline'), { waitUntil: 'commit' });
+  await gate.press('Add a step');
+  assert.equal(await page.locator('dialog[open]').count(), 0);
+  release();
+  await gate.sees('Add a step', 'dialog[open]');
+  await page.keyboard.press('Escape');
+});
+
 test('a chosen theme outlives a reload', async () => {
   await gate.press('Switch the theme');
   await gate.page.reload();

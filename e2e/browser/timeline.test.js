@@ -90,6 +90,21 @@ test("a live update keeps what is being typed, and saving it undoes nobody else'
   assert.deepEqual([title, description], ['Describe the columns', 'Half a sentence']);
 });
 
+test('a write between the read and the save of an edit is kept', async () => {
+  await gate.visit(shop.page('timeline?node=M2.4'));
+  await gate.page.route('**/timeline?ifVersion=*', async (save) => {
+    const graph = await shop.request('GET', '/timeline');
+    graph.nodes.find(({ id }) => id === 'M3.1').title = 'Announce the release';
+    await shop.request('PUT', '/timeline', graph);
+    await save.continue();
+  }, { times: 1 });
+  await gate.press('Edit');
+  await dialog().getByLabel('Title').fill('List the columns');
+  await gate.expecting(/409/, () => submit('Save'));
+  const { nodes } = await shop.request('GET', '/timeline');
+  assert.deepEqual(['M2.4', 'M3.1'].map((key) => nodes.find(({ id }) => id === key).title), ['List the columns', 'Announce the release']);
+});
+
 test('agents are set to compete for a ready step', async () => {
   await shop.request('PATCH', '/policy', { maxParallelRuns: 8 });
   await gate.visit(shop.page('timeline?node=M2.4'));

@@ -1,9 +1,10 @@
 """The clock is set back, with libfaketime, under processes that are running."""
 
+import http.client
 from pathlib import Path
 
 import pytest
-from world import Server, wait_until
+from world import PATIENCE, TOKEN, Server, wait_until
 
 
 @pytest.fixture
@@ -42,6 +43,19 @@ def test_work_goes_on_in_the_order_of_the_log(world, set_clock):
     assert [event["payload"]["body"] for event in recent] == ["first", "third"]
     assert [event["payload"]["body"] for event in world.events("--type", "note", "--until", "1d")] == ["second"]
     world.assert_sound()
+
+
+def test_a_steps_page_leads_to_the_run_that_started_last(world, set_clock):
+    world.agent("exit 1")
+    server = Server(world)
+    first, _ = map(server.ended, server.post("/runs", nodeId="A", attempts=[{}, {}]).ok()["attempts"])
+    set_clock(-400)
+    retry = server.ended(server.post("/steps/A/retry", runId=first["id"]).ok())
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=PATIENCE)
+    connection.request("GET", "/projects/1/steps/A/run", headers={"Authorization": f"Bearer {TOKEN}"})
+    location = connection.getresponse().getheader("Location")
+    connection.close()
+    assert location == f"/projects/1/runs/{retry['id']}"
 
 
 @pytest.mark.parametrize("limit", ["runLimits", "projectLimits"])

@@ -79,6 +79,8 @@ codes! {
         => "Keep the node's id, title, parent and kind, or have a person unlock it.";
     409 ActiveNodeConflict "ACTIVE_NODE_CONFLICT": "A new timeline drops or alters a step that is running, in review or approved."
         => "Keep the node's id, title, parent and kind.";
+    409 TimelineChanged "TIMELINE_CHANGED": "The timeline is no longer at the version that `ifVersion` names."
+        => "Read it again, make the change to what you read, and send that with its `version`.";
     409 DraftNotProposed "DRAFT_NOT_PROPOSED": "The draft was already accepted."
         => "Draft again with `gate plan`.";
     409 StepBlocked "STEP_BLOCKED": "The step waits for something, or is past being started."

@@ -98,6 +98,11 @@ impl DataDir {
         self.store().join(format!("leases/run-{run}"))
     }
 
+    /// Has a lease for each draft of the project that is under way, named by the draft's id.
+    pub fn draft_leases(&self, project: ProjectId) -> PathBuf {
+        self.store().join(format!("leases/drafts-{project}"))
+    }
+
     /// Held while a slow command with this key is under way.
     pub fn command_lease(&self, key: Hash) -> PathBuf {
         self.store().join(format!("leases/command-{key}"))

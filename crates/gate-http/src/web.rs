@@ -25,6 +25,7 @@ use crate::{
 const LOGIN_BODY_BYTES: usize = 4096;
 /// The server ends a session sooner, by its own clock.
 const COOKIE_SECONDS: u32 = 365 * 24 * 60 * 60;
+const KEEP_FOR_GOOD: &str = "max-age=31536000, immutable";
 /// For a file that an agent may have written.
 const INERT: &str = "default-src 'none'; sandbox; frame-ancestors 'none'";
 
@@ -81,7 +82,8 @@ async fn asset(Path(name): Path<String>, headers: HeaderMap) -> Result<Response,
     let asset = gate_web::asset(&name).ok_or_else(|| Error::not_found("asset", &name))?;
     let etag = asset.etag();
     let held = headers.get(header::IF_NONE_MATCH).and_then(|value| value.to_str().ok());
-    let validation = [(header::ETAG, etag.as_str()), (header::CACHE_CONTROL, "no-cache")];
+    let keep = if asset.is_immutable { KEEP_FOR_GOOD } else { "no-cache" };
+    let validation = [(header::ETAG, etag.as_str()), (header::CACHE_CONTROL, keep)];
     Ok(match held.is_some_and(|held| held.contains(&etag)) {
         true => (StatusCode::NOT_MODIFIED, validation).into_response(),
         false => {

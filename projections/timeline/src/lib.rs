@@ -113,6 +113,18 @@ impl Timeline<'_> {
         PLAN_OF_DRAFT.get(self.0, &draft)
     }
 
+    /// Those of the whole timeline, newest first.
+    pub fn drafts(self) -> Result<Vec<Draft>, RowError> {
+        let mut drafts = Vec::new();
+        for draft in DRAFTS.all(self.0)? {
+            if self.plan_of(draft.proposed.draft_id)?.is_none() {
+                drafts.push(draft);
+            }
+        }
+        drafts.sort_by_key(|draft| std::cmp::Reverse(draft.created_at));
+        Ok(drafts)
+    }
+
     /// Of the whole timeline.
     pub fn latest_draft(self) -> Result<Option<Draft>, RowError> {
         LATEST_DRAFT.get(self.0, &())?.map(|id| DRAFTS.require(self.0, &id)).transpose()

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::RangeInclusive};
 
-use gate_git::diff::{EntryMode, Version, edits};
+use gate_git::diff::edits;
 use gate_schema::{
     Error, Int, List, ObjectId, ProjectId, Result, Text, Verbatim, events::Media, words,
 };
@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ChangedFile, Gap, Hunk, Listing,
+    ChangedFile, FileMode, FileVersion, Gap, Hunk, Listing,
     hunks::{Comparison, Wanted},
     image_kind,
     list::Range,
@@ -78,11 +78,11 @@ pub(super) fn get(
     Both(asked, Both(range, paging)): Both<Asked, Both<Range, Paging<10_000>>>,
 ) -> Result<FileDiff> {
     let (show, show_old) = (spans("show", &asked.show)?, spans("showOld", &asked.show_old)?);
-    let (listing, flagger) = range.open(call)?;
-    let found @ (_, entry) = listing.find(&asked.file.0)?;
-    let [old, new] = match entry.change.binary {
+    let (listing, commanded) = range.open(call)?;
+    let file = listing.find(&asked.file.0)?;
+    let [old, new] = match file.change.binary {
         true => Default::default(),
-        false => contents(&listing, [entry.old, entry.new])?,
+        false => contents(&listing, [file.old, file.new])?,
     };
     let edits = edits(&old, &new, asked.ignore_whitespace).explain()?;
     let [old, new] = [&old, &new].map(|bytes| String::from_utf8_lossy(bytes));
@@ -101,7 +101,7 @@ pub(super) fn get(
     Ok(FileDiff {
         from: listing.from,
         to: listing.to,
-        file: ChangedFile::new(found, &flagger),
+        file: commanded.flag(file),
         hunks: comparison.hunks(start..end),
         hidden_after: comparison.hidden_at_end().filter(|_| end == total_lines),
         total_lines,
@@ -121,8 +121,8 @@ impl Engine {
         side: Side,
     ) -> Result<Option<(Media, Vec<u8>)>> {
         let listing = Listing::of(self, project, diff.from, diff.to)?;
-        let (_, entry) = listing.find(&diff.file.id)?;
-        let [bytes] = contents(&listing, [if side == Side::Old { entry.old } else { entry.new }])?;
+        let file = listing.find(&diff.file.id)?;
+        let [bytes] = contents(&listing, [if side == Side::Old { file.old } else { file.new }])?;
         Ok(image_kind(&bytes).map(|media| (media, bytes)))
     }
 }
@@ -130,21 +130,21 @@ impl Engine {
 /// A version that does not exist is empty, and a submodule is one line, as git shows it.
 fn contents<const N: usize>(
     listing: &Listing,
-    versions: [Option<Version>; N],
+    versions: [Option<FileVersion>; N],
 ) -> Result<[Vec<u8>; N]> {
     let mut reader = listing.repository.blob_reader().explain()?;
     let mut contents = [const { Vec::new() }; N];
     for (content, version) in contents.iter_mut().zip(versions) {
         *content = match version {
             None => continue,
-            Some(Version { mode: EntryMode::Submodule, id, .. }) => {
-                format!("Subproject commit {id}\n").into()
+            Some(FileVersion { mode: FileMode::Submodule, object, .. }) => {
+                format!("Subproject commit {object}\n").into()
             }
-            Some(Version { bytes, .. }) if bytes > MAX_READ_BYTES => {
+            Some(FileVersion { bytes, .. }) if bytes > MAX_READ_BYTES => {
                 return Err(Error::invalid("file", "is over 32 MiB, which is the limit")
                     .hint(format!("Read it with `git diff {} {}`.", listing.from, listing.to)));
             }
-            Some(version) => reader.read(version.id).explain()?,
+            Some(version) => reader.read(version.object).explain()?,
         };
     }
     Ok(contents)

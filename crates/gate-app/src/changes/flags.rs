@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use gate_index::{FileClass, Selector, Skip};
 use gate_schema::{Error, Result, Settings, words};
 
+use super::ChangedFile;
+
 words! {
     pub enum Flag {
         /// A check's command or the set-up names it.
@@ -42,19 +44,33 @@ const CI_PREFIXES: &str = ".github/workflows/ .github/actions/ .gitlab-ci .circl
 const AGENT_NAMES: &str = "agents.md claude.md gemini.md copilot-instructions.md .mcp.json \
     .cursorrules opencode.json .gateignore .claude .codex .cursor .gemini .gate";
 
-pub(super) struct Flagger {
-    selector: Selector,
-    /// The words of the commands that Gate runs.
-    commanded: BTreeSet<String>,
-}
+/// The words of the commands that Gate runs. They follow the policy, so no listing keeps them.
+pub(super) struct Commanded(BTreeSet<String>);
 
-impl Flagger {
-    pub fn new(settings: &Settings) -> Result<Self> {
+impl Commanded {
+    pub fn new(settings: &Settings) -> Self {
         let checks = settings.checks.values().map(|check| &*check.command);
         let is_break = |c: char| c.is_whitespace() || "\"';&|()<>=".contains(c);
         let words = checks.chain(settings.setup.as_deref()).flat_map(|line| line.split(is_break));
-        let commanded = words.map(|word| word.trim_start_matches("./").to_owned()).collect();
-        Ok(Self { selector: Selector::new(b"").map_err(Error::internal)?, commanded })
+        Self(words.map(|word| word.trim_start_matches("./").to_owned()).collect())
+    }
+
+    pub fn flag(&self, file: &ChangedFile) -> ChangedFile {
+        let mut paths = [&file.change.path].into_iter().chain(&file.change.renamed_from);
+        let is_named = paths.any(|path| self.0.contains(&path.to_string()));
+        let mut file = file.clone();
+        file.flags.extend(is_named.then_some(Flag::Check));
+        file
+    }
+}
+
+pub(super) struct Flagger {
+    selector: Selector,
+}
+
+impl Flagger {
+    pub fn new() -> Result<Self> {
+        Ok(Self { selector: Selector::new(b"").map_err(Error::internal)? })
     }
 
     pub fn of_path(&self, path: &str) -> impl Iterator<Item = Flag> + use<> {
@@ -69,7 +85,6 @@ impl Flagger {
         let is_generated =
             matches!(self.selector.skip_path(path), Some(Skip::Generated | Skip::Vendored));
         let flags = [
-            (Flag::Check, self.commanded.contains(path)),
             (Flag::Test, FileClass::of_path(path) == FileClass::Test),
             (Flag::Build, is_build),
             (Flag::Ci, any(CI_PREFIXES, &|it| lower.starts_with(it))),

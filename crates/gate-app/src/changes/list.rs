@@ -6,12 +6,18 @@ use std::{
 };
 
 use gate_git::diff::{DiffEntry, EntryMode, Version};
-use gate_schema::{ChangeKind, ChangeSize, FileChange, ObjectId, Result, words};
+use gate_schema::{
+    BytePath, ChangeKind, ChangeSize, FileChange, Hash, ObjectId, ProjectId, Result, words,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Flag, Listing, flags::Flagger};
+use super::{
+    Flag, Listing,
+    flags::{Commanded, Flagger},
+};
 use crate::{
+    Engine,
     catalogue::{Both, Call},
     views::{Cursor, Paging},
 };
@@ -78,12 +84,12 @@ pub struct FileVersion {
 }
 
 impl Range {
-    pub fn open(&self, call: &Call) -> Result<(Arc<Listing>, Flagger)> {
+    pub fn open(&self, call: &Call) -> Result<(Arc<Listing>, Commanded)> {
         let (run, policy) =
             call.view(|view| Ok((view.state.run(call.run()?)?, view.state.policy()?)))?;
         let from = self.from.unwrap_or(run.started.base_sha);
         let listing = Listing::of(call.engine, call.project()?, from, run.head_sha)?;
-        Ok((listing, Flagger::new(&policy.settings)?))
+        Ok((listing, Commanded::new(&policy.settings)))
     }
 }
 
@@ -91,8 +97,8 @@ pub(super) fn get(
     call: &Call,
     Both(range, paging): Both<Range, Paging<20_000>>,
 ) -> Result<ChangeList> {
-    let (listing, flagger) = range.open(call)?;
-    let all: Vec<_> = listing.entries.iter().map(|it| ChangedFile::new(it, &flagger)).collect();
+    let (listing, commanded) = range.open(call)?;
+    let all: Vec<_> = listing.files.iter().map(|file| commanded.flag(file)).collect();
     let (mut size, mut flagged, mut folded) =
         (ChangeSize::default(), BTreeMap::new(), BTreeMap::new());
     for file in &all {
@@ -115,10 +121,24 @@ pub(super) fn get(
     })
 }
 
+impl Engine {
+    /// The first `limit` files of a diff. It is for a front end that has been given a page of `list`
+    /// by the catalogue, through whose JSON thousands of files are slow to pass.
+    pub fn changed_files(
+        &self,
+        project: ProjectId,
+        list: &ChangeList,
+        limit: usize,
+    ) -> Result<Vec<ChangedFile>> {
+        let commanded = Commanded::new(&self.view(project, |view| view.state.policy())?.settings);
+        let listing = Listing::of(self, project, list.from, list.to)?;
+        Ok(listing.files.iter().take(limit).map(|file| commanded.flag(file)).collect())
+    }
+}
+
 impl ChangedFile {
-    pub(super) fn new((id, entry): &(String, DiffEntry), flagger: &Flagger) -> Self {
-        let (change, [old, new]) =
-            (&entry.change, [entry.old, entry.new].map(|it| it.map(FileVersion::from)));
+    pub(super) fn new(DiffEntry { change, old, new }: DiffEntry, flagger: &Flagger) -> Self {
+        let [old, new] = [old, new].map(|it| it.map(FileVersion::from));
         let mut flags: BTreeSet<_> = flagger.of_path(&change.path.to_string()).collect();
         // A test that is moved out of the runner's sight has still been changed.
         let before = change.renamed_from.iter().flat_map(|old| flagger.of_path(&old.to_string()));
@@ -136,7 +156,7 @@ impl ChangedFile {
             (Fold::Large, is_large),
         ];
         let fold = folds.into_iter().find_map(|(fold, holds)| holds.then_some(fold));
-        Self { id: id.clone(), change: change.clone(), old, new, flags, fold }
+        Self { id: file_id(&change.path), change, old, new, flags, fold }
     }
 }
 
@@ -150,4 +170,9 @@ impl From<Version> for FileVersion {
         };
         Self { object: version.id, mode, bytes: version.bytes }
     }
+}
+
+/// Names a file in a URL, even if its path is not UTF-8. Too long for anyone to make two alike.
+fn file_id(path: &BytePath) -> String {
+    hex::encode(&Hash::of(&path.0).0[..16])
 }

@@ -5,10 +5,11 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use gate_git::{Repository, diff::DiffEntry};
-use gate_schema::{BytePath, Error, Hash, ObjectId, ProjectId, Result};
+use gate_git::Repository;
+use gate_schema::{BytePath, Error, ObjectId, ProjectId, Result};
 
 use crate::{Engine, Explain};
+use super::{ChangedFile, flags::Flagger};
 
 const KEPT: usize = 8;
 
@@ -19,8 +20,8 @@ pub(crate) struct Listing {
     pub repository: Repository,
     pub from: ObjectId,
     pub to: ObjectId,
-    /// By path, each with its id.
-    pub entries: Vec<(String, DiffEntry)>,
+    /// By path. None has the flag `check`, which depends on the policy.
+    pub files: Vec<ChangedFile>,
 }
 
 impl Listing {
@@ -41,9 +42,9 @@ impl Listing {
         let entries = repository.diff_entries(from, to).or_else(|error| {
             repository.tree_of(from).and_then(|_| repository.tree_of(to)).and(Err(error))
         });
-        let entries = entries.explain()?.into_iter();
-        let entries = entries.map(|entry| (file_id(&entry.change.path), entry)).collect();
-        let listing = Arc::new(Self { checkout, repository, from, to, entries });
+        let (entries, flagger) = (entries.explain()?, Flagger::new()?);
+        let files = entries.into_iter().map(|entry| ChangedFile::new(entry, &flagger)).collect();
+        let listing = Arc::new(Self { checkout, repository, from, to, files });
         let mut recent = recent();
         recent.push_front(listing.clone());
         recent.truncate(KEPT);
@@ -51,15 +52,10 @@ impl Listing {
     }
 
     /// By its id, or else by its path.
-    pub fn find(&self, file: &str) -> Result<&(String, DiffEntry)> {
-        let by_path = || self.entries.iter().find(|(_, it)| it.change.path.0 == file.as_bytes());
-        self.entries.iter().find(|(id, _)| id == file).or_else(by_path).ok_or_else(|| {
+    pub fn find(&self, file: &str) -> Result<&ChangedFile> {
+        let by_path = || self.files.iter().find(|it| it.change.path.0 == file.as_bytes());
+        self.files.iter().find(|it| it.id == file).or_else(by_path).ok_or_else(|| {
             Error::not_found("changed file", file).hint("`change_list` lists the run's files.")
         })
     }
-}
-
-/// Names a file in a URL, even if its path is not UTF-8. Too long for anyone to make two alike.
-fn file_id(path: &BytePath) -> String {
-    hex::encode(&Hash::of(&path.0).0[..16])
 }

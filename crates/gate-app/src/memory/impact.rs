@@ -16,6 +16,7 @@ use super::{
 use crate::{
     Explain,
     catalogue::{Access, Both, Call, Method, Operation},
+    changes::Listing,
     views::{Cursor, Paging},
 };
 
@@ -208,11 +209,10 @@ impl Memory<'_> {
     /// The files that differ between the run's start and its commit, and those of them that are not indexed.
     fn seeds_of_run(&self, run: RunId) -> Result<(Vec<Seed>, Vec<String>)> {
         let run = self.engine.view(self.project, |view| view.state.run(run))?;
-        let changes =
-            self.engine.repository(self.project)?.changes(run.started.base_sha, run.head_sha);
+        let listing = Listing::of(self.engine, self.project, run.started.base_sha, run.head_sha)?;
         let (mut seeds, mut unindexed) = (Vec::new(), Vec::new());
-        for change in changes.explain()? {
-            for path in [Some(change.path), change.renamed_from]
+        for change in listing.files.iter().map(|file| &file.change) {
+            for path in [Some(&change.path), change.renamed_from.as_ref()]
                 .into_iter()
                 .flatten()
                 .map(|path| path.to_string())

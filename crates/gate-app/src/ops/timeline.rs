@@ -4,15 +4,23 @@ use gate_domain::{
     graph::{self, GraphInput},
     nodes,
 };
-use gate_schema::{DraftId, Error, ErrorCode, List, NodeId, Result, Text};
+use gate_schema::{DraftId, Error, ErrorCode, Hash, List, NodeId, Result, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    catalogue::{Access, Call, Method, Operation, Reply},
-    runs::draft::{Drafting, Wanted},
-    views::{DraftView, NodeView, Paging, TimelineView},
+    catalogue::{Access, Call, Method, NoInput, Operation, Reply},
+    runs::{
+        draft::{Drafting, Wanted},
+        draft_progress,
+    },
+    views::{
+        Cursor, DraftProgress, DraftRow, DraftView, NodeView, Page, Paging, TimelineView,
+        version_of,
+    },
 };
+
+const DEFAULT_DRAFTS: usize = 50;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -23,6 +31,12 @@ pub(super) fn operations() -> Vec<Operation> {
             .slow()
             .tool_for(Access::Agent)
             .route(Method::Post, "/projects/{projectId}/timeline/drafts", 201),
+        Operation::read("timeline_draft_progress", "See what the provider is doing for each draft or plan that is under way.", progress)
+            .open_to(Access::Agent)
+            .route(Method::Get, "/projects/{projectId}/timeline/drafting", 200),
+        Operation::read("timeline_list_drafts", "List the drafts of the whole timeline, newest first.", list_drafts)
+            .open_to(Access::Run)
+            .route(Method::Get, "/projects/{projectId}/timeline/drafts", 200),
         Operation::read("timeline_get_draft", "Read a draft.", get_draft)
             .open_to(Access::Run)
             .route(Method::Get, "/projects/{projectId}/timeline/drafts/{draftId}", 200),
@@ -74,6 +88,19 @@ fn draft(call: &Call, input: Goal) -> Result<Reply<DraftView>> {
     recorded.map_err(|failure| call.release(failure))
 }
 
+fn progress(call: &Call, _: NoInput) -> Result<Page<DraftProgress>> {
+    let items = draft_progress::under_way(call.engine.data(), call.project()?);
+    Ok(Page { items, next_cursor: None })
+}
+
+fn list_drafts(call: &Call, paging: Paging<200>) -> Result<Page<DraftRow>> {
+    let all = call.view(|view| Ok(view.state.timeline().drafts()?))?;
+    let (skip, limit) = (paging.place(0).unwrap_or(0) as usize, paging.limit_or(DEFAULT_DRAFTS));
+    let next = skip.checked_add(limit).filter(|next| *next < all.len());
+    let items = all.into_iter().skip(skip).take(limit).map(DraftRow::from).collect();
+    Ok(Page { items, next_cursor: Cursor::at(&[next.unwrap_or(0) as u64]) })
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct OfDraft {
@@ -99,8 +126,11 @@ fn accept_draft(call: &Call, OfDraft { draft_id }: OfDraft) -> Result<Reply<Acce
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct NewGraph {
     graph: GraphInput,
+    /// The `version` that you read, so as to undo no later change.
+    if_version: Option<Hash>,
 }
 
 fn replace(call: &Call, input: NewGraph) -> Result<Reply<TimelineView>> {
@@ -110,7 +140,13 @@ fn replace(call: &Call, input: NewGraph) -> Result<Reply<TimelineView>> {
     })?;
     let new_id = &mut || call.engine.world().new_id();
     call.decide(
-        |state, actor| graph::replace(state, actor, &input.graph, new_id),
+        |state, actor| match input.if_version {
+            Some(read) if read != version_of(&state.timeline().graph()?)? => Err(Error::new(
+                ErrorCode::TimelineChanged,
+                "The timeline has changed since it was read.",
+            )),
+            _ => graph::replace(state, actor, &input.graph, new_id),
+        },
         |view| view.timeline(),
     )
 }

@@ -10,19 +10,21 @@ use gate_log::Blob;
 use gate_projection_projects::Project;
 use gate_providers::{DraftError, Provider, Session, Task};
 use gate_schema::{
-    BytePath, DraftId, Error, ErrorCode, Graph, NodeId, ObjectId, ProjectId, Result, Usage,
+    BytePath, DraftId, Error, ErrorCode, Graph, NodeId, ObjectId, ProjectId, Result,
+    TranscriptEntry, Usage,
     events::{DraftFailed, DraftProposed},
 };
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{agent::Agent, confine::Confiner, process::Listener, prompt};
+use super::{agent::Agent, confine::Confiner, draft_progress::Reporter, prompt};
 use crate::{
     Engine, Explain, Writer,
     catalogue::{Call, Input, Reply, redact},
     errors::sentence,
     memory::capsule::payload::CapsulePayload,
     ops::providers,
+    views::DraftProgress,
     world::Git,
 };
 
@@ -44,6 +46,7 @@ pub struct Drafting<'a> {
     prompts: Vec<Blob>,
     usage: Usage,
     reported_model: Option<String>,
+    reporter: Reporter<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +116,16 @@ impl<'a> Drafting<'a> {
         let (confiner, git) = (Confiner::new(engine, id, &policy.settings)?, engine.git(id)?);
         let base_sha = git.require_branch(&policy.base_branch).explain()?;
         let paths = git.paths(base_sha).explain()?;
+        let progress = DraftProgress {
+            id: DraftId(engine.world().new_id()),
+            goal: goal.clone(),
+            provider_kind: project.provider_kind.clone(),
+            started_at: engine.world().now(),
+            tool_calls: 0,
+            recent: Vec::new(),
+        };
         Ok(Self {
+            reporter: Reporter::begin(engine.data(), id, progress)?,
             engine,
             id,
             project,
@@ -145,7 +157,7 @@ impl<'a> Drafting<'a> {
             (self.project.provider_kind, blobs.iter().map(Blob::hash).collect());
         let outcome = match graph {
             Ok(graph) => {
-                let draft_id = DraftId(self.engine.world().new_id());
+                let draft_id = self.reporter.id();
                 Ok(DraftProposed {
                     draft_id,
                     goal,
@@ -175,6 +187,10 @@ impl<'a> Drafting<'a> {
             Ok(graph) => return Ok(graph),
             Err(refusal) => refusal,
         };
+        self.reporter.note(TranscriptEntry::notice(format!(
+            "Its draft was refused, so it tries again. {}",
+            refusal.message
+        )));
         let repaired = self.ask(&prompt::for_draft_repair(&first, &answer, &refusal))?;
         self.read(&repaired, wanted).map_err(|refusal| {
             refusal
@@ -192,7 +208,7 @@ impl<'a> Drafting<'a> {
 
     fn ask(&mut self, prompt: &str) -> Result<Value> {
         let (data, session) = (self.engine.data(), self.engine.world().new_id());
-        let scratch = data.scratch(session);
+        let scratch = data.scratch(self.reporter.id().0);
         let agent = Agent {
             confiner: &self.confiner,
             provider: self.provider,
@@ -210,7 +226,7 @@ impl<'a> Drafting<'a> {
         let ended = agent
             .begin(Task::Draft { schema: &schema }, prompt, Session::New(session))
             .map(|turn| {
-                turn.follow(&mut Listener(drop), |_, reader| {
+                turn.follow(&mut self.reporter, |_, reader| {
                     let taken = self.engine.world().instant() - began;
                     if taken > TIMEOUT {
                         let message = format!(

@@ -6,6 +6,7 @@ mod agent;
 mod checks;
 mod confine;
 pub(crate) mod draft;
+pub(crate) mod draft_progress;
 mod journal;
 mod launch;
 mod notify;

@@ -11,7 +11,7 @@ use gate_domain::{
 };
 use gate_schema::{Component, Error, ErrorCode, ProjectId, Result, RunId, RunStatus};
 
-use super::{Launch, launch::discard_unused_worktree};
+use super::{Launch, draft_progress, launch::discard_unused_worktree};
 use crate::{Caller, Engine, Explain, engine::registration};
 
 /// What holds a step, such as a dirty checkout, can end with no event to tell of it.
@@ -26,6 +26,7 @@ impl Engine {
         let retry = self.is_time_to_retry();
         for project in or_warn("listing projects", self.projects()) {
             self.recover(project.project_id);
+            draft_progress::clear_abandoned(self.data(), project.project_id);
             if retry {
                 self.advance(project.project_id);
             }

@@ -20,7 +20,10 @@ pub use project::ProjectView;
 pub use review::{ApprovalView, EvidenceView, ReviewGateView};
 pub use run::{ActivityView, PullRequestLink, RunView, Shown};
 pub use status::{ProviderUsage, StatusView, StepStatus};
-pub use timeline::{DraftStatus, DraftView, EdgeView, GateView, NodeView, TimelineView};
+pub(crate) use timeline::version_of;
+pub use timeline::{
+    DraftProgress, DraftRow, DraftStatus, DraftView, EdgeView, GateView, NodeView, TimelineView,
+};
 
 use crate::Explain;
 

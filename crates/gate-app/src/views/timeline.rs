@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use gate_domain::gates;
 use gate_projection_timeline::{Draft, Linked};
 use gate_schema::{
-    DraftId, Edge, Error, Gate, GateStatus, Node, NodeStatus, Problem, ProjectId, Result,
-    Timestamp, Usage, words,
+    DraftId, Edge, Error, Gate, GateStatus, Graph, Hash, Node, NodeKind, NodeStatus, Problem,
+    ProjectId, Result, Timestamp, TranscriptEntry, Usage, words,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,8 @@ pub struct TimelineView {
     pub gates: Vec<GateView>,
     /// Set if this is only a part. Read every page before replacing the timeline.
     pub next_cursor: Option<Cursor>,
+    /// Changes with any node, edge or gate, but not with a status. Null in a draft.
+    pub version: Option<Hash>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -79,6 +81,56 @@ pub struct DraftView {
     pub accepted_at: Option<Timestamp>,
 }
 
+/// A draft or a plan that a provider is at work on. The log does not hold it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DraftProgress {
+    /// The draft's, if one comes of it.
+    pub id: DraftId,
+    pub goal: String,
+    pub provider_kind: String,
+    pub started_at: Timestamp,
+    pub tool_calls: u64,
+    /// The last few things that it said and did, shortened, without what its tools answered.
+    pub recent: Vec<TranscriptEntry>,
+}
+
+/// A draft without its graph.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DraftRow {
+    pub id: DraftId,
+    pub goal: String,
+    pub status: DraftStatus,
+    pub steps: usize,
+    pub provider_kind: String,
+    pub usage: Usage,
+    pub created_at: Timestamp,
+}
+
+impl From<Draft> for DraftRow {
+    fn from(draft: Draft) -> Self {
+        let (status, proposed) = (status_of(&draft), draft.proposed);
+        Self {
+            id: proposed.draft_id,
+            goal: proposed.goal,
+            status,
+            steps: proposed.graph.nodes.iter().filter(|node| node.kind == NodeKind::Step).count(),
+            provider_kind: proposed.provider_kind,
+            usage: proposed.usage,
+            created_at: draft.created_at,
+        }
+    }
+}
+
+fn status_of(draft: &Draft) -> DraftStatus {
+    draft.accepted_at.map_or(DraftStatus::Proposed, |_| DraftStatus::Accepted)
+}
+
+pub(crate) fn version_of(graph: &Graph) -> Result<Hash> {
+    Ok(Hash::of(&serde_json::to_vec(graph).map_err(Error::internal)?))
+}
+
 impl View<'_> {
     pub fn timeline(self) -> Result<TimelineView> {
         self.timeline_page(0, usize::MAX)
@@ -86,19 +138,21 @@ impl View<'_> {
 
     pub fn timeline_page(self, skip: usize, limit: usize) -> Result<TimelineView> {
         let timeline = self.state.timeline();
-        let all = timeline.nodes()?;
+        let (all, graph) = (timeline.nodes()?, timeline.graph()?);
+        let version = Some(version_of(&graph)?);
         let next = skip.checked_add(limit).filter(|next| *next < all.len());
         let nodes = all.into_iter().skip(skip).take(limit).map(|linked| self.node(linked));
         let nodes: Vec<_> = nodes.collect::<Result<_>>()?;
         let shown: BTreeSet<_> = nodes.iter().map(|view| &view.node.id).collect();
-        let edges = timeline.edges()?.into_iter().filter(|edge| shown.contains(&edge.to_node_id));
-        let gates = timeline.gates()?.into_iter().filter(|gate| shown.contains(&gate.node_id));
+        let edges = graph.edges.into_iter().filter(|edge| shown.contains(&edge.to_node_id));
+        let gates = graph.gates.into_iter().filter(|gate| shown.contains(&gate.node_id));
         Ok(TimelineView {
             project_id: self.project,
             edges: edges.map(|edge| EdgeView { edge, project_id: self.project }).collect(),
             gates: gates.map(|gate| self.gate(gate)).collect::<Result<_>>()?,
             nodes,
             next_cursor: Cursor::at(&[next.unwrap_or(0) as u64]),
+            version,
         })
     }
 
@@ -122,14 +176,14 @@ impl View<'_> {
     }
 
     pub fn draft(self, draft: Draft) -> DraftView {
-        let (project_id, proposed) = (self.project, draft.proposed);
+        let (project_id, status, proposed) = (self.project, status_of(&draft), draft.proposed);
         let node = |node| NodeView { node, project_id, status: NodeStatus::Planned, hold: None };
         let gate = |gate| GateView { gate, project_id, status: GateStatus::Pending };
         DraftView {
             id: proposed.draft_id,
             project_id,
             goal: proposed.goal,
-            status: draft.accepted_at.map_or(DraftStatus::Proposed, |_| DraftStatus::Accepted),
+            status,
             graph: TimelineView {
                 project_id,
                 nodes: proposed.graph.nodes.into_iter().map(node).collect(),
@@ -141,6 +195,7 @@ impl View<'_> {
                     .collect(),
                 gates: proposed.graph.gates.into_iter().map(gate).collect(),
                 next_cursor: None,
+                version: None,
             },
             provider_kind: proposed.provider_kind,
             model: proposed.model,

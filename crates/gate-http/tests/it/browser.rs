@@ -209,3 +209,19 @@ fn an_asset_is_validated_by_its_tag_and_no_path_leaves_their_folder() {
     assert_eq!(again("/assets/app.js").send().status, 200);
     gate.request("GET", "/assets/..%2F..%2F..%2Fe2e%2Fharness.js").send().refused(404, "NOT_FOUND");
 }
+
+#[test]
+fn a_browser_may_keep_an_asset_only_under_the_address_of_this_edition() {
+    let gate = Gate::new();
+    let page = gate.request("GET", "/login").send().body;
+    let linked =
+        page.as_str().unwrap().split('"').find(|word| word.ends_with("/login.js")).unwrap();
+    let keeping = |address: &str| {
+        let answer = gate.request("GET", address).send();
+        assert_eq!(answer.status, 200, "{address}");
+        answer.headers["cache-control"].to_str().unwrap().to_owned()
+    };
+    assert!(keeping(linked).contains("immutable"));
+    assert!(keeping(&linked.replace("login.js", "lib/api.js")).contains("immutable"));
+    assert_eq!(keeping("/assets/edition-0/login.js"), "no-cache");
+}

@@ -46,18 +46,20 @@ async function callOnce(operation, input) {
     delete fields[name];
     return encodeURIComponent(value);
   });
-  if (route.method === 'GET') {
-    const query = Object.entries(fields).map(([name, value]) => [route.renames[name] ?? name, `${value ?? ''}`]);
-    return send(`/api/v1${path}?${new URLSearchParams(query)}`, {});
-  }
-  return send(`/api/v1${path}`, {
+  const queryOf = (/** @type {Record<string, any>} */ given) => {
+    return new URLSearchParams(Object.entries(given).map(([name, value]) => [route.renames[name] ?? name, `${value ?? ''}`]));
+  };
+  if (route.method === 'GET') return send(`/api/v1${path}?${queryOf(fields)}`, {});
+  // Where one field is the whole body, the others go in the query.
+  const { [route.bodyField ?? '']: body, signature, ...others } = fields;
+  return send(`/api/v1${path}${route.bodyField ? `?${queryOf(others)}` : ''}`, {
     method: route.method,
     headers: {
       'Content-Type': 'application/json',
       'Idempotency-Key': newId(),
       'Gate-Session-Key': localStorage.getItem(KEY) ?? '',
     },
-    body: JSON.stringify(route.bodyField ? { ...fields[route.bodyField], signature: fields.signature } : fields),
+    body: JSON.stringify(route.bodyField ? { ...body, signature } : fields),
   });
 }
 

@@ -59,6 +59,20 @@ export async function navigate(address, { replace = false } = {}) {
   else if (!response.ok) location.reload();
 }
 
+/**
+ * Gate's own rendering of a part of the page, in which all that an agent wrote is escaped.
+ * @param {string} address
+ * @returns {Promise<DocumentFragment>}
+ */
+export async function fragment(address) {
+  const response = await fetch(address).catch(() => null);
+  if (!response) throw new Error("Gate's server does not answer.");
+  if (!response.ok) throw new Error((await response.json()).error.message);
+  const template = document.createElement('template');
+  template.innerHTML = await response.text();
+  return template.content;
+}
+
 async function catchUp() {
   stale = true;
   if (catchingUp || document.hidden) return;

@@ -1,1 +1,2 @@
-import './parts.js';
+import '../lib/drafting.js';
+import '../lib/records.js';

@@ -1,5 +1,5 @@
 import '../lib/forms.js';
-import './parts.js';
+import '../lib/records.js';
 import { all, on, one, onRender } from '../lib/dom.js';
 import { navigate } from '../lib/live.js';
 

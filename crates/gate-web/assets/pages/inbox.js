@@ -1,4 +1,4 @@
-import './parts.js';
+import '../lib/records.js';
 import { all, one } from '../lib/dom.js';
 import { shortcut } from '../lib/keys.js';
 

@@ -1,4 +1,5 @@
-import './parts.js';
+import '../lib/drafting.js';
+import '../lib/records.js';
 import { call } from '../lib/api.js';
 import { all, on } from '../lib/dom.js';
 import { defineAction } from '../lib/forms.js';

@@ -1,4 +1,4 @@
-import './parts.js';
+import '../lib/records.js';
 import { ApiError, call } from '../lib/api.js';
 import { defineAction } from '../lib/forms.js';
 

@@ -1,4 +1,4 @@
-import './parts.js';
+import '../lib/records.js';
 import { call } from '../lib/api.js';
 import { onRender } from '../lib/dom.js';
 import { defineAction } from '../lib/forms.js';

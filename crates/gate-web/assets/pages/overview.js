@@ -1,1 +1,1 @@
-import './parts.js';
+import '../lib/records.js';

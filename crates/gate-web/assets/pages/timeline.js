@@ -1,24 +1,34 @@
-import { call, newId } from '../lib/api.js';
-import { all, one, onRender } from '../lib/dom.js';
+import '../lib/drafting.js';
+import { ApiError, call, newId } from '../lib/api.js';
+import { all, onRender } from '../lib/dom.js';
 import { defineAction } from '../lib/forms.js';
 import { shortcut } from '../lib/keys.js';
 
 /** @typedef {Record<string, any>} Item */
 /** @typedef {{nodes: Item[], edges: Item[], gates: Item[]}} Graph */
 
+const EDIT_TRIES = 3;
+
 /**
- * An edit is made to the timeline as it is at that moment, so that it undoes nobody else's.
+ * An edit is made to the timeline as it is at that moment, so that it undoes nobody else's. If a write
+ * comes between the read and the save, the edit is made again on top of it.
  * @param {string} name
  * @param {(graph: Graph, input: Item, source: HTMLElement) => Item | void} change
  */
 function defineEdit(name, change) {
   defineAction(name, async (input, source) => {
-    const { nodes, edges, gates } = await call('timeline_get');
-    const graph = { nodes, edges, gates: gates.filter((/** @type {Item} */ gate) => !gate.implicit && !gate.inheritedFrom) };
-    const reply = change(graph, input, source);
-    for (const list of Object.values(graph)) list.forEach(slim);
-    await call('timeline_replace_draft', { graph });
-    return reply;
+    for (let tries = 1; ; tries++) {
+      const { nodes, edges, gates, version } = await call('timeline_get');
+      const graph = { nodes, edges, gates: gates.filter((/** @type {Item} */ gate) => !gate.implicit && !gate.inheritedFrom) };
+      const reply = change(graph, input, source);
+      for (const list of Object.values(graph)) list.forEach(slim);
+      try {
+        await call('timeline_replace_draft', { graph, ifVersion: version });
+        return reply;
+      } catch (error) {
+        if (tries === EDIT_TRIES || !(error instanceof ApiError && error.code === 'TIMELINE_CHANGED')) throw error;
+      }
+    }
   });
 }
 
@@ -69,13 +79,6 @@ defineEdit('delete_edge', (graph, { fromNodeId, toNodeId }) => {
 
 defineEdit('delete_gate', (graph, { id }) => {
   graph.gates = graph.gates.filter((gate) => gate.id !== id);
-});
-
-defineAction('draft', (input, form) => {
-  const clock = one('[data-drafting-clock]', form);
-  clock.dataset.since = new Date().toISOString();
-  clock.textContent = '0s';
-  return call('timeline_draft', input);
 });
 
 defineAction('compete', ({ nodeId, attempts }) => {

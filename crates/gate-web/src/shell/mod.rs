@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, html};
 use serde_json::{Value, json};
 
 use crate::{
-    Page, Section, Visit, href,
+    Page, Section, Visit, assets, href,
     ui::{self, Icon},
 };
 
@@ -22,10 +22,10 @@ pub fn around(visit: &Visit, section: &Section, page: &Page) -> Result<Markup> {
     let title = format!("{} · {}", page.title, project.map_or("Gate", |project| &project.name));
     let head = html! {
         @for name in page.styles.iter().chain([&section.name]) {
-            link rel="stylesheet" href={ "/assets/pages/" (name) ".css" };
+            link rel="stylesheet" href=(assets::href(format!("pages/{name}.css")));
         }
-        script type="module" src="/assets/app.js" {}
-        script type="module" src={ "/assets/pages/" (section.name) ".js" } {}
+        script type="module" src=(assets::href("app.js")) {}
+        script type="module" src=(assets::href(format!("pages/{}.js", section.name))) {}
     };
     let body = html! {
         a.skip href="#main" { "Skip to the page" }
@@ -85,10 +85,10 @@ fn document(title: &str, head: Markup, body: Markup) -> Markup {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                link rel="icon" href="/assets/gate.svg";
-                script src="/assets/theme.js" {}
+                link rel="icon" href=(assets::href("gate.svg"));
+                script src=(assets::href("early.js")) {}
                 @for name in ["tokens", "base", "components", "shell"] {
-                    link rel="stylesheet" href={ "/assets/" (name) ".css" };
+                    link rel="stylesheet" href=(assets::href(format!("{name}.css")));
                 }
                 (head)
             }
@@ -111,7 +111,7 @@ pub fn login_page() -> Markup {
         p #login-error .form-error role="alert" hidden {}
         noscript { p { "Gate's pages need JavaScript." } }
     };
-    alone("Log in to Gate", html! { script type="module" src="/assets/login.js" {} }, body)
+    alone("Log in to Gate", html! { script type="module" src=(assets::href("login.js")) {} }, body)
 }
 
 pub fn error_page(error: &Error) -> Markup {

@@ -4,6 +4,7 @@ mod format;
 mod icon;
 mod markdown;
 mod provider;
+pub mod records;
 mod status;
 
 use gate_schema::Problem;

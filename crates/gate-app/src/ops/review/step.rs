@@ -91,7 +91,7 @@ fn attempt(
         None => (Vec::new(), Patch { text: String::new(), truncated: false }),
         Some(bytes) => {
             let listing = Listing::of(call.engine, call.project()?, from, to)?;
-            let files = listing.entries.iter().map(|(_, entry)| entry.change.clone()).collect();
+            let files = listing.files.iter().map(|file| file.change.clone()).collect();
             (files, repository.patch(from, to, bytes).explain()?)
         }
     };

@@ -2,6 +2,7 @@
 
 import { all, make, on, one, onRender } from '../../lib/dom.js';
 import { shortcut } from '../../lib/keys.js';
+import { fragment } from '../../lib/live.js';
 
 const LAYOUT = 'gate.review.layout';
 const AT_ONCE = 3;
@@ -49,20 +50,6 @@ function addressOf(file) {
   address.searchParams.set('start', start);
   address.searchParams.set('split', isSplit() ? '1' : '');
   return address.href;
-}
-
-/**
- * Gate's own rendering of a part of the page, in which all that an agent wrote is escaped.
- * @param {string} address
- * @returns {Promise<DocumentFragment>}
- */
-async function fragment(address) {
-  const response = await fetch(address).catch(() => null);
-  if (!response) throw new Error("Gate's server does not answer.");
-  if (!response.ok) throw new Error((await response.json()).error.message);
-  const template = document.createElement('template');
-  template.innerHTML = await response.text();
-  return template.content;
 }
 
 /** @param {unknown} error */

@@ -14,10 +14,9 @@ use maud::{Markup, html};
 use serde_json::json;
 
 pub use self::{feature::moves, plans::card as plans_card};
-use super::overview::parts::pager;
 use crate::{
     Page, Place, Reply, Route, Section, Visit, href,
-    ui::{self, Icon, Shape, Status, Tone},
+    ui::{self, Icon, Shape, Status, Tone, records::pager},
 };
 
 pub const SECTION: Section = Section {

@@ -12,8 +12,8 @@ use serde_json::json;
 
 use crate::{
     Visit, href,
-    pages::{overview::parts::rows, timeline::draft::preview},
-    ui,
+    pages::timeline::draft::preview,
+    ui::{self, records::rows},
 };
 
 pub fn render(visit: &Visit, plan: &PlanView) -> Result<Markup> {

@@ -11,11 +11,11 @@ use serde_json::json;
 use super::{feature_href, outcome, plan_href, planner, plans};
 use crate::{
     Page, Reply, Visit, href,
-    pages::{
-        issues, memory,
-        overview::parts::{left_out, rows},
+    pages::{issues, memory},
+    ui::{
+        self, Icon, Status, Tone,
+        records::{left_out, rows},
     },
-    ui::{self, Icon, Status, Tone},
 };
 
 const LISTED_FILES: usize = 200;

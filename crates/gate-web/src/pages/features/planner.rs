@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::plan_href;
 use crate::{
     Page, Reply, Visit, href,
+    pages::timeline::progress,
     ui::{self, Icon},
 };
 
@@ -23,13 +24,7 @@ pub fn form(
     html! {
         form #planner .stack data-op=(operation) data-input=(input) data-then=(plan_href(project.id, "{id}")) {
             (fields)
-            div.planning.notice.tone-active role="status" {
-                span.spinner.toned {}
-                span.notice-text {
-                    (provider) " is planning. This can take minutes. If you leave, the plan will wait in the inbox."
-                }
-                span.count data-keep data-planning-clock aria-hidden="true" {}
-            }
+            (progress::awaited(html! { (provider) " is planning. This can take minutes. If you leave, the plan will wait in the inbox." }))
             div.form-actions {
                 label.row.muted.small {
                     "Context"

@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use super::{plan_href, planner, tabs};
 use crate::{
     Page, Reply, Visit, href,
-    pages::{
-        memory,
-        overview::parts::{pager, rows},
+    pages::memory,
+    ui::{
+        self, Icon, Shape, Status, Tone,
+        records::{pager, rows},
     },
-    ui::{self, Icon, Shape, Status, Tone},
 };
 
 impl From<PlanStatus> for Status {

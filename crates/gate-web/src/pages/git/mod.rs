@@ -15,10 +15,12 @@ use maud::{Markup, html};
 use serde_json::json;
 
 pub use self::remote::pull_row;
-use super::overview::parts::{left_out, rows, stat};
 use crate::{
     Page, Place, Reply, Route, Section, Visit, href,
-    ui::{self, Icon, Tone},
+    ui::{
+        self, Icon, Tone,
+        records::{left_out, rows, stat},
+    },
 };
 
 pub const SECTION: Section = Section {

@@ -12,11 +12,11 @@ use serde_json::json;
 use super::{SECTION, tabs};
 use crate::{
     Page, Reply, Visit, href,
-    pages::{
-        issues::issue_href,
-        overview::parts::{outside, pager, rows},
+    pages::issues::issue_href,
+    ui::{
+        self, Icon, Tone,
+        records::{outside, pager, rows},
     },
-    ui::{self, Icon, Tone},
 };
 
 const PAGE_ROWS: usize = 50;

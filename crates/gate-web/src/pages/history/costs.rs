@@ -8,8 +8,10 @@ use serde_json::json;
 use super::{SECTION, tabs};
 use crate::{
     Page, Reply, Visit, href,
-    pages::overview::parts::{left_out, stat},
-    ui::{self, Icon, Tone},
+    ui::{
+        self, Icon, Tone,
+        records::{left_out, stat},
+    },
 };
 
 const PLOTTED_STEPS: usize = 40;

@@ -8,8 +8,7 @@ use serde_json::json;
 use super::{SECTION, moment_href, tabs, verification};
 use crate::{
     Page, Reply, Visit,
-    pages::overview::parts::pager,
-    ui::{self, Icon, Tone},
+    ui::{self, Icon, Tone, records::pager},
 };
 
 struct Topic {

@@ -10,8 +10,10 @@ use serde_json::json;
 use super::{SECTION, log::tile, review, tabs};
 use crate::{
     Page, Reply, Visit, href,
-    pages::overview::parts::{left_out, rows},
-    ui::{self, Icon, Status},
+    ui::{
+        self, Icon, Status,
+        records::{left_out, rows},
+    },
 };
 
 const LISTED_STEPS: usize = 300;

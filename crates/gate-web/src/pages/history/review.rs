@@ -9,8 +9,10 @@ use maud::{Markup, html};
 
 use crate::{
     href,
-    pages::overview::parts::{author, left_out, rows},
-    ui::{self, Icon, Tone},
+    ui::{
+        self, Icon, Tone,
+        records::{author, left_out, rows},
+    },
 };
 
 const LISTED_FILES: usize = 100;

@@ -11,8 +11,7 @@ use serde_json::json;
 use super::{SECTION, issue_href, kind_badge, kind_name, tabs};
 use crate::{
     Page, Reply, Visit, href,
-    pages::overview::parts::pager,
-    ui::{self, Icon, Status},
+    ui::{self, Icon, Status, records::pager},
 };
 
 const CARDS: usize = 50;

@@ -11,11 +11,11 @@ use serde_json::json;
 use super::{SECTION, kind_badge};
 use crate::{
     Page, Reply, Visit, href,
-    pages::{
-        features, memory,
-        overview::parts::{author, outside},
+    pages::{features, memory},
+    ui::{
+        self, Status,
+        records::{author, outside},
     },
-    ui::{self, Status},
 };
 
 pub fn show(visit: &Visit) -> Result<Reply> {

@@ -8,8 +8,10 @@ use serde_json::json;
 use super::tabs;
 use crate::{
     Page, Reply, Visit, href,
-    pages::overview::parts::{author, pager},
-    ui::{self, Icon},
+    ui::{
+        self, Icon,
+        records::{author, pager},
+    },
 };
 
 pub fn show(visit: &Visit) -> Result<Reply> {

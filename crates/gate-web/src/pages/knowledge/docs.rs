@@ -14,8 +14,7 @@ use serde_json::json;
 use super::{SECTION, author, citation_badge, doc_href};
 use crate::{
     Page, Reply, Visit, href,
-    pages::overview::parts::pager,
-    ui::{self, Icon, Tone},
+    ui::{self, Icon, Tone, records::pager},
 };
 
 pub fn list(visit: &Visit) -> Result<Markup> {

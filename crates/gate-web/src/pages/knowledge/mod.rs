@@ -5,7 +5,10 @@ mod list;
 mod memory;
 mod proposals;
 
-use gate_app::knowledge::{Author, Origin, views::Citation};
+use gate_app::knowledge::{
+    Author, Origin,
+    views::{Citation, MemoryHit},
+};
 use gate_schema::{
     ProjectId,
     events::{DocId, MemoryKind, MemoryRef},
@@ -30,6 +33,19 @@ pub const SECTION: Section = Section {
         Route { path: "/projects/{projectId}/knowledge/docs/{docId}", render: docs::show },
     ],
 };
+
+/// One row of another section's list.
+pub fn mention(project: ProjectId, hit: &MemoryHit) -> Markup {
+    let words = html! {
+        span.grow.keep-lines { (hit.text) @if let Some(reason) = &hit.reason { " " span.muted { (reason) } } }
+        (kind_badge(hit.kind))
+    };
+    html! {
+        // What a workspace shares has no page here.
+        @if hit.marks.workspace.is_some() { div.item { (words) } }
+        @else { a.item href=(memory_href(project, hit.r#ref)) { (words) } }
+    }
+}
 
 fn memory_href(project: ProjectId, named: MemoryRef) -> String {
     format!("{}/memories/{}", href::section(project, SECTION.name), href::encode(named))

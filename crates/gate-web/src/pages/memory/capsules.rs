@@ -11,8 +11,11 @@ use serde_json::json;
 use super::{answer, capsule_href, frame, node_href};
 use crate::{
     Page, Reply, Visit, href,
-    pages::overview::parts::{pager, rows, stat},
-    ui::{self, Icon, Tone},
+    pages::knowledge,
+    ui::{
+        self, Icon, Tone,
+        records::{pager, rows, stat},
+    },
 };
 
 pub fn list(visit: &Visit) -> Result<Reply> {
@@ -103,6 +106,9 @@ pub fn contents(capsule: &Capsule) -> Markup {
         }
         (ui::card("Files", html! {}, files(&payload.files, "Memory found no file for this goal.")))
         (ui::card("Tests", html! {}, files(&payload.tests, "It holds no test.")))
+        @if !payload.knowledge.is_empty() {
+            (ui::card("Knowledge", html! {}, rows(payload.knowledge.iter().map(|hit| knowledge::mention(project, hit)), "")))
+        }
         @if !payload.project_rules.is_empty() { (ui::card("Instructions", html! {}, rows(rules, ""))) }
     }
 }

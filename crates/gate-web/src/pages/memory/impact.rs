@@ -8,8 +8,10 @@ use serde_json::json;
 use super::{answer, frame, node_row, prompt};
 use crate::{
     Reply, Visit,
-    pages::overview::parts::{pager, rows, stat},
-    ui::{self, Icon, Tone},
+    ui::{
+        self, Icon, Tone,
+        records::{pager, rows, stat},
+    },
 };
 
 /// Of `?q=`, else of the diff of `?run=`.

@@ -10,7 +10,10 @@ use maud::{Markup, html};
 use serde_json::json;
 
 use super::{answer, frame, icon, impact_href, node_href, prompt};
-use crate::{Reply, Visit, href, pages::overview::parts::pager, ui};
+use crate::{
+    Reply, Visit, href,
+    ui::{self, records::pager},
+};
 
 /// On one page. More would not be read.
 const EDGES: usize = 40;

@@ -11,8 +11,10 @@ use serde_json::json;
 use super::{answer, frame, icon, impact_href, node_href, prompt};
 use crate::{
     Reply, Visit,
-    pages::overview::parts::{pager, rows},
-    ui::{self, Icon},
+    ui::{
+        self, Icon,
+        records::{pager, rows},
+    },
 };
 
 const KINDS: [(&str, &str); 3] =

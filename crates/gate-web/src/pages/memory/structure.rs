@@ -8,8 +8,10 @@ use serde_json::json;
 use super::{answer, frame, node_href, node_row};
 use crate::{
     Reply, Visit,
-    pages::overview::parts::{left_out, rows},
-    ui::{self, Icon},
+    ui::{
+        self, Icon,
+        records::{left_out, rows},
+    },
 };
 
 /// Folders would otherwise be the best connected, and join any two files.

@@ -1,7 +1,5 @@
 //! A project at a glance.
 
-pub mod parts;
-
 use gate_app::{
     ops::{dashboard::Dashboard, inbox::Inbox},
     remote::views::{PullRequestView, RemoteStatus},
@@ -11,11 +9,13 @@ use gate_schema::{NodeStatus, ProjectId, Result};
 use maud::{Markup, html};
 use serde_json::json;
 
-use self::parts::{rows, see_all};
 use super::{git, inbox, issues};
 use crate::{
     Page, Place, Reply, Route, Section, Visit, href,
-    ui::{self, Icon, Status},
+    ui::{
+        self, Icon, Status,
+        records::{rows, see_all},
+    },
 };
 
 pub const SECTION: Section = Section {

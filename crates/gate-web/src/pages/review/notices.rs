@@ -31,7 +31,7 @@ pub fn render(review: &Review) -> Result<Markup> {
             }
         }
         @for problem in run.error.iter().chain(&shown.worktree_problem) { (ui::problem(problem)) }
-        @if !run.status.is_active() { (crate::pages::scan::notice(review.visit, run)) }
+        (review.scan)
         @for warning in &run.warnings { (warn(&warning.message)) }
         @if let Some(edit) = review.step.node.agent_edit {
             (warn(&format!("An agent {edit} this step, and no person has accepted that yet.")))

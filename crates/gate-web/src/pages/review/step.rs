@@ -1,5 +1,7 @@
 //! One step's review, put together.
 
+use std::{panic, thread};
+
 use gate_app::{
     changes::{ChangeList, Discussion},
     ops::review::{AttemptReview, StepReview},
@@ -12,10 +14,10 @@ use serde_json::json;
 use super::{SECTION, attempts, comments, decide, evidence, files, flags, notices, provider};
 use crate::{
     Page, Reply, Visit, href,
+    pages::scan,
     ui::{self, Icon},
 };
 
-/// The most that `change_list` gives at once.
 const MAX_FILES: usize = 20_000;
 
 /// What is on screen.
@@ -28,6 +30,8 @@ pub struct Review<'a> {
     pub run: &'a RunView,
     pub changes: ChangeList,
     pub discussion: Discussion,
+    /// What the change does to MCP configs, as a notice.
+    pub scan: Markup,
 }
 
 pub fn show(visit: &Visit) -> Result<Reply> {
@@ -43,17 +47,39 @@ pub fn show(visit: &Visit) -> Result<Reply> {
         None => (not_run(&step), status),
         Some(shown) => {
             let run = &shown.run;
-            let range = json!({ "runId": run.id, "from": visit.query("from"), "limit": MAX_FILES });
-            let changes = visit.call("change_list", range)?;
+            // Each reads the whole change from git, so they go side by side.
+            let (changes, scan) = thread::scope(|scope| {
+                let scan = scope
+                    .spawn(|| html! { @if !run.status.is_active() { (scan::notice(visit, run)) } });
+                let changes = changes(visit, run);
+                (changes, scan.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+            });
             let discussion = visit.call("comment_list", json!({ "runId": run.id }))?;
-            let review =
-                Review { visit, step: &step, attempts: &attempts, shown, run, changes, discussion };
+            let review = Review {
+                visit,
+                step: &step,
+                attempts: &attempts,
+                shown,
+                run,
+                changes: changes?,
+                discussion,
+                scan,
+            };
             (review.body()?, html! { (status) (decide::buttons(&review)) })
         }
     };
     let page = Page::new(format!("{} {}", step.node.key, step.node.title), body);
     let queue = href::section(step.project_id, SECTION.name);
     Ok(page.under(SECTION.label, queue).actions(actions).full_width().into())
+}
+
+fn changes(visit: &Visit, run: &RunView) -> Result<ChangeList> {
+    let range = json!({ "runId": run.id, "from": visit.query("from"), "limit": 1 });
+    let list = visit.call("change_list", range)?;
+    Ok(ChangeList {
+        files: visit.engine().changed_files(run.project_id, &list, MAX_FILES)?,
+        ..list
+    })
 }
 
 fn not_run(step: &NodeView) -> Markup {

@@ -1,7 +1,7 @@
 //! The list of runs, and each run with its transcript.
 
 mod run;
-mod transcript;
+pub mod transcript;
 
 use gate_app::views::{self, RunView};
 use gate_schema::{Result, RunReason};

@@ -17,8 +17,8 @@ use crate::{
 /// Goes to a step's newest run.
 pub fn latest(visit: &Visit) -> Result<Reply> {
     let (project, id) = (visit.project_id()?, visit.parameter("nodeId")?);
-    let runs = step(visit, &id)?.runs;
-    let newest = runs.iter().max_by_key(|run| run.started_at);
+    // They are in the order of the log, which holds even if the clock was set back.
+    let newest = step(visit, &id)?.runs.pop();
     Ok(Reply::Redirect(
         newest.map_or_else(|| href::node(project, &id), |run| href::run(project, run.id)),
     ))

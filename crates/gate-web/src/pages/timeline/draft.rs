@@ -1,6 +1,6 @@
-//! Asking for a draft, and reading what it would change.
+//! Asking for a draft, listing them, and reading what one would change.
 
-use gate_app::views::{DraftStatus, DraftView, ProjectView, TimelineView};
+use gate_app::views::{self, DraftRow, DraftStatus, DraftView, ProjectView, TimelineView};
 use gate_schema::{DraftId, Result};
 use maud::{Markup, html};
 use serde_json::json;
@@ -10,10 +10,14 @@ use super::{
     changes::{self, Change, Kind},
     lanes, list,
     plan::Plan,
+    progress,
 };
 use crate::{
     Page, Reply, Visit, href,
-    ui::{self, Icon, Tone},
+    ui::{
+        self, Icon, Tone,
+        records::{pager, rows},
+    },
 };
 
 const LISTED_CHANGES: usize = 200;
@@ -21,17 +25,11 @@ const LISTED_CHANGES: usize = 200;
 pub fn form(project: &ProjectView) -> Markup {
     let provider = ui::provider_name(&project.provider_kind);
     html! {
-        form #goal .stack data-op="draft" data-then={ "/projects/" (project.id) "/drafts/{id}" } {
+        form #goal .stack data-op="timeline_draft" data-then={ "/projects/" (project.id) "/drafts/{id}" } {
             textarea name="goal" rows="5" required minlength="3" maxlength="20000" data-draft="goal"
                 aria-label="Goal" autofocus
                 placeholder="Let customers enter a discount code at checkout, and show what it saves them." {}
-            div.drafting.notice.tone-active role="status" {
-                span.spinner.toned {}
-                span.notice-text {
-                    (provider) " is drafting. This can take minutes. If you leave, the draft will wait on the timeline."
-                }
-                span.count data-keep data-drafting-clock aria-hidden="true" {}
-            }
+            (progress::awaited(html! { (provider) " is drafting. This can take minutes. If you leave, the draft will wait on the timeline." }))
             div.form-actions {
                 span.muted.grow.truncate { (provider) }
                 div.model { (ui::model_input("model", &project.provider_kind, None, "omit")) }
@@ -39,6 +37,43 @@ pub fn form(project: &ProjectView) -> Markup {
             }
         }
     }
+}
+
+pub fn index(visit: &Visit) -> Result<Reply> {
+    let project = visit.project_id()?;
+    let timeline = href::section(project, SECTION.name);
+    let drafts: views::Page<DraftRow> =
+        visit.call("timeline_list_drafts", json!({ "cursor": visit.query("cursor") }))?;
+    let row = |draft: &DraftRow| {
+        html! {
+            a.item id={ "draft-" (draft.id) } href=(href::draft(project, draft.id)) data-row {
+                span.grow.truncate { (draft.goal.lines().next().unwrap_or_default()) }
+                span.count.wide-only {
+                    (ui::count(draft.steps, "step")) " · " (ui::provider_name(&draft.provider_kind))
+                    @if let Some(cost) = ui::cost(draft.usage) { " · " (cost) }
+                }
+                @match draft.status {
+                    DraftStatus::Proposed => (ui::badge(Tone::Accent, "Proposed")),
+                    DraftStatus::Accepted => (ui::badge(Tone::Good, "Accepted")),
+                }
+                span.count { (ui::ago(draft.created_at, visit.now)) }
+            }
+        }
+    };
+    let body = html! {
+        div.stack {
+            (progress::notices(visit)?)
+            @if drafts.items.is_empty() {
+                (ui::empty(Icon::Spark, "No drafts yet", "Give the agent a goal on the timeline. Each timeline that it proposes stays here.", html! {
+                    a.button.primary href=(timeline) { "Go to the timeline" }
+                }))
+            } @else {
+                div.card { (rows(drafts.items.iter().map(row), "")) }
+            }
+            (pager(visit, "cursor", drafts.next_cursor.as_ref()))
+        }
+    };
+    Ok(Page::new("Drafts", body).under(SECTION.label, timeline).into())
 }
 
 pub fn show(visit: &Visit) -> Result<Reply> {
@@ -76,7 +111,11 @@ pub fn show(visit: &Visit) -> Result<Reply> {
             }
         }
     };
-    Ok(Page::new("Draft", body).under(SECTION.label, &timeline).actions(actions).into())
+    Ok(Page::new("Draft", body)
+        .under(SECTION.label, &timeline)
+        .under("Drafts", href::section(draft.project_id, "drafts"))
+        .actions(actions)
+        .into())
 }
 
 /// The `proposed` graph, and what it changes in the `current` one. A page of another section

@@ -8,6 +8,7 @@ mod lanes;
 mod layout;
 mod list;
 mod plan;
+pub mod progress;
 mod standing;
 
 use gate_app::views::{StatusView, TimelineView};
@@ -30,6 +31,8 @@ pub const SECTION: Section = Section {
     count: None,
     routes: &[
         Route { path: "/projects/{projectId}/timeline", render: show },
+        Route { path: "/projects/{projectId}/drafting", render: progress::show },
+        Route { path: "/projects/{projectId}/drafts", render: draft::index },
         Route { path: "/projects/{projectId}/drafts/{draftId}", render: draft::show },
     ],
 };
@@ -39,7 +42,7 @@ fn show(visit: &Visit) -> Result<Reply> {
     let graph: TimelineView = visit.call("timeline_get", json!({}))?;
     let plan = Plan::live(visit, &graph, &status);
     if graph.nodes.is_empty() {
-        let body = html! { div.narrow.stack { (notices(&plan, &status)) (first_goal(&plan)) } };
+        let body = html! { div.narrow.stack { (notices(&plan, &status)?) (first_goal(&plan)) } };
         return Ok(Page::new(SECTION.label, body).into());
     }
     let selected = visit.query("node").and_then(|id| plan.node(&NodeId(id.to_owned())));
@@ -47,7 +50,7 @@ fn show(visit: &Visit) -> Result<Reply> {
     let body = html! {
         div.timeline {
             div.board.stack {
-                (notices(&plan, &status))
+                (notices(&plan, &status)?)
                 (toolbar(visit, &status, is_list))
                 @if is_list { (list::render(&plan)) } @else { (lanes::render(&plan)) }
             }
@@ -57,6 +60,7 @@ fn show(visit: &Visit) -> Result<Reply> {
         (edit::add_dialogs(&plan, selected))
     };
     let actions = html! {
+        a.button.quiet.wide-only href=(href::section(status.project.id, "drafts")) data-command="Go to Drafts" { "Drafts" }
         button.button type="button" data-open="draft" data-key="d" aria-label="Draft from a goal" {
             (Icon::Spark) span.wide-only { "Draft from a goal" }
         }
@@ -81,9 +85,10 @@ fn first_goal(plan: &Plan) -> Markup {
 }
 
 /// What waits for a person, above the plan.
-fn notices(plan: &Plan, status: &StatusView) -> Markup {
+fn notices(plan: &Plan, status: &StatusView) -> Result<Markup> {
     let project = status.project.id;
-    html! {
+    Ok(html! {
+        (progress::notices(plan.visit)?)
         @if !status.project.policy_confirmed {
             (ui::notice(Tone::Warning, "This project was imported. Nothing starts until you confirm its policy.", html! {
                 a.button.small href=(href::section(project, "settings")) { "Read the policy" }
@@ -99,7 +104,7 @@ fn notices(plan: &Plan, status: &StatusView) -> Markup {
                 button.button.small type="button" data-op="timeline_accept_edits" data-done="Accepted" { "Accept all" }
             }))
         }
-    }
+    })
 }
 
 fn toolbar(visit: &Visit, status: &StatusView, is_list: bool) -> Markup {

@@ -1,5 +1,7 @@
 //! The web workstation, without a browser.
 
+mod timeline;
+
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -137,6 +139,7 @@ fn markup_from_people_and_agents_stays_text() {
     let paths = [
         "timeline?node=A",
         "timeline?view=list&q=%22%3E%3Cscript%3Ealert&node=M",
+        "drafts",
         "runs",
         &run,
         "settings?tab=checks",

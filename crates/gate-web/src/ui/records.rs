@@ -1,4 +1,4 @@
-//! Small parts that the pages of records share. `assets/pages/parts.css` has their styles.
+//! Small parts that the pages of records share. `assets/records.css` has their styles.
 
 use gate_app::views::Cursor;
 use maud::{Markup, Render, html};
