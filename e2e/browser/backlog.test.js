@@ -94,6 +94,7 @@ test('a feature is planned with visible progress, and the plan says what it woul
     await follow(tab, '#content .tabs');
     await page.locator('.tabs [aria-current]', { hasText: tab }).waitFor();
     await gate.sees('src/cart.js', '#content');
+    await gate.audit(`plan-${tab.toLowerCase()}`);
   }
   await gate.press('Accept');
   await gate.sees('Accepted', '#facts');

@@ -19,6 +19,7 @@ const tool = (name, input) => JSON.parse(run(GATE, 'call', name, JSON.stringify(
 test('a person passes a gate for the change on the page, and the commit tells of it', async () => {
   await gate.visit(project.page('commits'));
   await gate.sees('The hooks are not installed');
+  await gate.audit('commit-gate-empty');
   const config = { required_gates: ['code-review', 'owner'], gates: { owner: { reviewer: true } } };
   gate.write('gated/.gate-config.json', JSON.stringify(config));
   gate.write('gated/cart.txt', 'One apple\n');
@@ -33,6 +34,7 @@ test('a person passes a gate for the change on the page, and the commit tells of
   await gate.audit('commit-gate');
   await gate.page.getByRole('link', { name: TASK }).click();
   for (const told of ['+One apple', 'Only apples', 'self-reported', 'Only a person passes it']) await gate.sees(told);
+  assert.match(await gate.page.locator('.patch', { hasText: 'One apple' }).innerText(), /^cart\.txt\s+New\s+\+1 −0[^]*\b1\s+\+One apple/);
   await gate.audit('gate-session');
   await gate.press('Decide owner');
   await gate.press('Pass', 'dialog[open]');

@@ -81,7 +81,9 @@ test('docs and shared workspaces are searched apart from the memories', async ()
   await gate.sees('1 claim, 0 docs');
   await gate.page.getByRole('searchbox', { name: 'Search', exact: true }).fill('named exports');
   await gate.sees('shared in team');
+  await gate.audit('knowledge-shared');
   await gate.visit(project.page('knowledge?show=docs&q=draining'));
   await gate.page.getByRole('link', { name: /Moving the queue/ }).click();
   await gate.sees('Drain the workers first.', 'article');
+  await gate.audit('knowledge-doc');
 });

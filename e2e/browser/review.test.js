@@ -247,6 +247,7 @@ test('a large change comes a page at a time, and says what it folded', async () 
   await project.run('M1.4');
   await review('M1.4');
   await gate.sees('Showing files 1 to 100 of 241. Folded: 1 lockfile');
+  await gate.audit('review-large');
   await page.locator('.tree').getByRole('link', { name: 'c 80' }).click();
   await gate.sees('Showing files 101 to 200');
   await file('items/c/100.txt').and(page.locator(':focus')).waitFor();

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 
 import { GATE, output } from '../harness.js';
 import { Workstation } from './harness.js';
+import { Project } from './project.js';
 import { seedShop } from './shop.js';
 
 let shop;
@@ -20,6 +21,14 @@ test('every page of the navigation opens, and shows the active run', async () =>
     assert.equal(await gate.page.locator('#sidebar [aria-current=page]').getAttribute('href'), address);
     if (address !== '/') await gate.sees('Writing src/csv.js', '#rail');
   }
+});
+
+test('the navigation counts the steps that wait for review', async () => {
+  await gate.visit(shop.page('runs'));
+  const count = gate.page.locator('#sidebar a[href$="/review"] .count');
+  assert.equal(await count.innerText(), '1');
+  await shop.decide('M1.2', 'approved');
+  await count.waitFor({ state: 'detached' });
 });
 
 test('the palette and the keys go to pages and steps', async () => {
@@ -68,6 +77,9 @@ test('at phone width the navigation is a drawer', async () => {
   await page.locator('#sidebar').getByRole('link', { name: 'Settings' }).click();
   await page.waitForURL('**/settings');
   assert.equal(await page.locator('#sidebar').isVisible(), false);
+  await gate.visit(shop.page('settings?tab=access'));
+  const tab = await page.locator('.tabs > [aria-current]').boundingBox();
+  assert.ok(tab.x >= 0 && tab.x + tab.width <= 390, 'the current tab is in view');
   await page.setViewportSize(viewport);
 });
 
@@ -77,6 +89,16 @@ test('the file that `gate open` hands to a browser logs it in, at the project of
   await page.goto(`file://${gate.env.GATE_DATA_DIR}/store/open.html`, { waitUntil: 'commit' });
   await page.getByRole('heading', { name: 'Timeline', level: 1 }).waitFor();
   await page.close();
+});
+
+test('each page of a new project says what to do next', async () => {
+  const fresh = await new Project(gate, 'fresh').connect();
+  for (const name of ['overview', 'review', 'runs', 'drafts', 'features', 'plans', 'expand', 'issues', 'notes', 'memory', 'knowledge', 'git/pulls', 'history/costs', 'provenance', 'scan']) {
+    await gate.visit(fresh.page(name));
+    const offers = gate.page.locator('#content :is(.empty, .notice, .button.primary), #content p.muted').filter({ visible: true });
+    assert.ok(await offers.count(), name);
+    await gate.audit(`new-${name.replace('/', '-')}`);
+  }
 });
 
 test('a missing page says so', () => gate.expecting(/404/, async () => {

@@ -119,6 +119,7 @@ test('a timeline of 2,000 nodes says what it folded, and can still be opened and
   await large.request('PUT', '/timeline', largeTimeline(2000));
   await gate.visit(large.page('timeline'));
   await gate.sees('Folded 93 milestones with 1,767 steps');
+  await gate.audit('timeline-large');
   await gate.page.getByRole('link', { name: 'Open M77', exact: true }).click();
   await card('M77.19').click();
   await gate.press('Remove M77.9');

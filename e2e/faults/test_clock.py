@@ -48,7 +48,9 @@ def test_work_goes_on_in_the_order_of_the_log(world, set_clock):
 def test_a_steps_page_leads_to_the_run_that_started_last(world, set_clock):
     world.agent("exit 1")
     server = Server(world)
-    first, _ = map(server.ended, server.post("/runs", nodeId="A", attempts=[{}, {}]).ok()["attempts"])
+    first = server.post("/runs", nodeId="A", attempts=[{}, {}]).ok()
+    for run in [first, *first["rivals"]]:
+        server.ended(run)
     set_clock(-400)
     retry = server.ended(server.post("/steps/A/retry", runId=first["id"]).ok())
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=PATIENCE)

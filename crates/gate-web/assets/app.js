@@ -5,9 +5,11 @@ import './lib/forms.js';
 import './lib/keys.js';
 import './lib/palette.js';
 import { call } from './lib/api.js';
-import { make, on, one } from './lib/dom.js';
+import { all, make, on, one, onRender } from './lib/dom.js';
 import { showError, toast, warn } from './lib/feedback.js';
 import { navigate } from './lib/live.js';
+
+const phone = matchMedia('(max-width: 800px)');
 
 on('click', '[data-open]', (opener) => /** @type {HTMLDialogElement} */ (one(`#${opener.dataset.open}`)).showModal());
 on('click', '[data-close]', (closer) => closer.closest('dialog')?.close());
@@ -35,6 +37,20 @@ on('click', 'a[data-swap]', (link, event) => {
   event.preventDefault();
   navigate(link.getAttribute('href') ?? '');
 });
+
+// On a phone a row of tabs scrolls sideways.
+function showCurrentTabs() {
+  if (!phone.matches) return;
+  for (const tab of all('nav.tabs > [aria-current]:not([data-ui-shown])')) {
+    const row = /** @type {HTMLElement} */ (tab.parentElement);
+    all('[data-ui-shown]', row).forEach((other) => delete other.dataset.uiShown);
+    tab.dataset.uiShown = '';
+    row.scrollLeft = tab.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+  }
+}
+
+onRender(showCurrentTabs);
+phone.addEventListener('change', showCurrentTabs);
 
 // Listing models may start the provider's program, so it waits until someone wants one.
 on('focusin', '[data-models-of]', async (field) => {

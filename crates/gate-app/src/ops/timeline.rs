@@ -1,10 +1,14 @@
 //! Reading, drafting and changing the plan.
 
+use std::collections::BTreeMap;
+
 use gate_domain::{
     graph::{self, GraphInput},
     nodes,
 };
-use gate_schema::{DraftId, Error, ErrorCode, Hash, List, NodeId, Result, Text};
+use gate_schema::{
+    DraftId, Error, ErrorCode, Hash, List, NodeId, NodeKind, NodeStatus, Result, Text,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +31,9 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::read("timeline_get", "Read the milestones, steps, edges and gates, with their statuses.", get)
             .tool_for(Access::Run)
             .route(Method::Get, "/projects/{projectId}/timeline", 200),
+        Operation::read("timeline_count_steps", "Count the steps in each status, without asking git.", count_steps)
+            .open_to(Access::Run)
+            .route(Method::Get, "/projects/{projectId}/timeline/counts", 200),
         Operation::write("timeline_draft", "Have the project's provider propose a timeline for a goal. This can take minutes.", draft)
             .slow()
             .tool_for(Access::Agent)
@@ -63,6 +70,24 @@ pub(super) fn operations() -> Vec<Operation> {
 fn get(call: &Call, paging: Paging<2000>) -> Result<TimelineView> {
     let skip = usize::try_from(paging.place(0).unwrap_or(0)).unwrap_or(usize::MAX);
     call.view(|view| view.timeline_page(skip, paging.limit_or(usize::MAX)))
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct StepCounts {
+    /// A status that no step has is left out.
+    pub steps: BTreeMap<NodeStatus, usize>,
+}
+
+fn count_steps(call: &Call, _: NoInput) -> Result<StepCounts> {
+    call.view(|view| {
+        let mut steps = BTreeMap::new();
+        for linked in view.state.timeline().nodes()? {
+            if linked.node.kind == NodeKind::Step {
+                *steps.entry(view.state.status(&linked)?).or_default() += 1;
+            }
+        }
+        Ok(StepCounts { steps })
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -16,10 +16,17 @@ pub fn number(number: u64) -> String {
     }
 }
 
+/// One of the catalogue's words, as a label.
+pub fn capitalized(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 pub fn duration(millis: u64) -> String {
     match millis / 1000 {
         0 => format!("{millis} ms"),
         seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 if seconds % 60 == 0 => format!("{}m", seconds / 60),
         seconds @ ..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
         seconds => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
     }

@@ -3,6 +3,7 @@
 mod format;
 mod icon;
 mod markdown;
+mod patch;
 mod provider;
 pub mod records;
 mod status;
@@ -10,9 +11,12 @@ mod status;
 use gate_schema::Problem;
 use maud::{Markup, Render, html};
 
-pub use format::{ago, change, commit, cost, count, duration, elapsed, number, plain, prose};
+pub use format::{
+    ago, capitalized, change, commit, cost, count, duration, elapsed, number, plain, prose,
+};
 pub use icon::Icon;
 pub use markdown::markdown;
+pub use patch::patch;
 pub use provider::{model_input, provider_name, provider_options};
 pub use status::{Shape, Status, Tone, status, status_icon};
 

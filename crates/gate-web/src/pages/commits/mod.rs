@@ -16,7 +16,7 @@ use serde_json::json;
 
 use crate::{
     Page, Place, Reply, Route, Section, Visit, href,
-    ui::{self, Icon, Tone},
+    ui::{self, Icon, Tone, records::pager},
 };
 
 pub const SECTION: Section = Section {
@@ -39,20 +39,37 @@ fn show(visit: &Visit) -> Result<Reply> {
     let is_log = visit.query("tab") == Some("commits");
     let tabs =
         [("Sessions", here.clone(), !is_log), ("Commits", format!("{here}?tab=commits"), is_log)];
+    let gate = visit.call::<Overview>("commit_gate_get", json!({}));
     let body = html! {
-        div.commits.narrow.stack.loose {
-            @match visit.call::<Overview>("commit_gate_get", json!({})) {
-                Ok(gate) => (standing(&gate)),
-                Err(refusal) => (ui::problem(&refusal)),
+        div.commits.stack {
+            div.filters {
+                (ui::tabs(SECTION.label, tabs))
+                @if let Ok(gate) = &gate { (requirements(gate)) }
             }
-            div.row { (ui::tabs(SECTION.label, tabs)) }
+            @match &gate {
+                Ok(gate) => (notices(gate)),
+                Err(refusal) => (ui::problem(refusal)),
+            }
             @if is_log { (passages(visit)?) } @else { (sessions(visit)?) }
         }
     };
     Ok(Page::new(SECTION.label, body).into())
 }
 
-fn standing(gate: &Overview) -> Markup {
+fn requirements(gate: &Overview) -> Markup {
+    html! {
+        @if gate.is_installed() && gate.warning.is_none() {
+            div.row.wrap {
+                span.muted { "Each commit needs" }
+                @for name in &gate.required_gates { (ui::badge(Tone::Neutral, html! { (Icon::Shield) span.truncate { (name) } })) }
+                @if gate.strict { (ui::badge(Tone::Accent, "Strict")) }
+                @if !gate.bind_content { (ui::badge(Tone::Warning, "Not bound to content")) }
+            }
+        }
+    }
+}
+
+fn notices(gate: &Overview) -> Markup {
     if !gate.is_installed() {
         let text = html! { p { b { "The hooks are not installed, so commits in this checkout need no review." } } };
         return html! { (ui::notice(Tone::Neutral, text, html! {})) (ui::command("gate hook init --gate code-review")) };
@@ -61,14 +78,7 @@ fn standing(gate: &Overview) -> Markup {
         @if !gate.inactive_hooks.is_empty() {
             (ui::notice(Tone::Bad, ui::prose(&format!("Git does not start Gate from {}. Run `gate hook init`.", some_of(&gate.inactive_hooks))), html! {}))
         }
-        @match &gate.warning {
-            Some(warning) => (ui::notice(Tone::Warning, warning, html! {})),
-            None => p {
-                "Each commit needs " b { (gate.required_gates.join(", ")) } ". "
-                @if gate.strict { (ui::badge(Tone::Accent, "strict")) " " }
-                @if !gate.bind_content { (ui::badge(Tone::Warning, "not bound to content")) }
-            },
-        }
+        @if let Some(warning) = &gate.warning { (ui::notice(Tone::Warning, warning, html! {})) }
     }
 }
 
@@ -81,21 +91,23 @@ fn sessions(visit: &Visit) -> Result<Markup> {
         return Ok(ui::empty(Icon::Commit, "No gate session yet", text, html! {}));
     }
     let rows = html! {
-        ul.rows {
+        ul.rows.listing {
             @for session in &list.sessions {
-                li id={ "session-" (href::encode(&session.id)) } { a.item href=(session_href(project, &session.id)) {
+                li id={ "session-" (href::encode(&session.id)) } { a.item href=(session_href(project, &session.id)) data-row {
                     @if session.committed { (ui::badge(Tone::Neutral, "Used")) } @else { (ui::badge(Tone::Active, "Open")) }
                     span.truncate.grow { (session.description) }
                     @if session.has_override { (ui::badge(Tone::Warning, "Overridden")) }
                     @if session.weakened { (ui::badge(Tone::Warning, "Weakened")) }
-                    span.muted.small { (ui::ago(session.created_at, visit.now)) }
+                    span.count.wide-only { (ui::count(session.gates_passed, "gate")) " passed" }
+                    span.count { (ui::ago(session.created_at, visit.now)) }
                 } }
             }
         }
     };
-    Ok(
-        html! { (ui::card(&ui::count(list.total, "session"), html! {}, rows)) (more(visit, list.next_cursor)) },
-    )
+    Ok(html! {
+        (ui::card(&ui::count(list.total, "session"), html! {}, rows))
+        (pager(visit, "cursor", list.next_cursor.as_ref()))
+    })
 }
 
 fn passages(visit: &Visit) -> Result<Markup> {
@@ -107,30 +119,26 @@ fn passages(visit: &Visit) -> Result<Markup> {
         return Ok(ui::empty(Icon::Commit, "No commit has met the hook", text, html! {}));
     }
     let rows = html! {
-        ul.rows {
+        ul.card.rows.listing {
             @for each in &log.items {
-                li.pad.stack.tight id={ "passage-" (each.sequence) } {
-                    p.row {
-                        (admission(each.admission))
+                li.item.passage id={ "passage-" (each.sequence) } {
+                    span { (admission(each.admission)) }
+                    div.grow {
                         @match each.commit {
-                            Some(commit) => { a.truncate.grow href=(href::why(project, commit)) { (ui::commit(commit)) " " (each.subject.as_deref().unwrap_or_default()) } }
-                            None => span.truncate.grow { "At the hook" },
+                            Some(commit) => a href=(href::why(project, commit)) data-row { b { (each.subject.as_deref().unwrap_or_default()) } " " (ui::commit(commit)) },
+                            None => b { "An attempt to commit" },
                         }
-                        span.muted.small { (ui::ago(each.time, visit.now)) }
+                        p.muted.small {
+                            "On " code { (each.site.branch.as_deref().unwrap_or("no branch")) } " · " (ui::ago(each.time, visit.now))
+                            @if !each.reason.is_empty() { " · " (each.reason) }
+                        }
                     }
-                    p.muted.small {
-                        "On " code { (each.site.branch.as_deref().unwrap_or("no branch")) } ". " (each.reason) " "
-                        @if let Some(id) = &each.session_id { a href=(session_href(project, id)) { "Its session" } }
-                    }
+                    @if let Some(id) = &each.session_id { a.button.quiet.small href=(session_href(project, id)) { "Its session" } }
                 }
             }
         }
     };
-    Ok(html! { (ui::card("Newest first", html! {}, rows)) (more(visit, log.next_cursor)) })
-}
-
-fn more(visit: &Visit, cursor: Option<views::Cursor>) -> Markup {
-    html! { @if let Some(next) = json!(cursor).as_str() { a.button href=(visit.href_with(&[("cursor", next)])) { "Older" } } }
+    Ok(html! { (rows) (pager(visit, "cursor", log.next_cursor.as_ref())) })
 }
 
 pub fn session_href(project: ProjectId, session: &GateSessionId) -> String {
@@ -144,7 +152,7 @@ pub fn admission(admission: Admission) -> Markup {
         Admission::Blocked => Tone::Bad,
         _ => Tone::Warning,
     };
-    ui::badge(tone, admission.as_str())
+    ui::badge(tone, ui::capitalized(admission.as_str()))
 }
 
 pub fn override_notice(visit: &Visit, view: &OverrideView) -> Markup {

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{SECTION, override_notice};
 use crate::{
     Page, Reply, Visit, href,
-    ui::{self, Tone},
+    ui::{self, Icon, Tone, records},
 };
 
 pub fn show(visit: &Visit) -> Result<Reply> {
@@ -34,18 +34,23 @@ pub fn show(visit: &Visit) -> Result<Reply> {
     let gates = html! { ul.rows { @for (index, each) in session.gates.iter().enumerate() {
         li.pad.stack.tight id={ "gate-" (index) } { (gate(&session, each, index, pending.as_ref())) }
     } } };
+    let reviews = reviews.iter().map(|each| {
+        html! {
+            div.pad.stack.tight id={ "review-" (each.sequence) } { (review(visit, each)) }
+        }
+    });
     let body = html! {
-        div.commits.narrow.stack.loose {
+        div.commits.stack {
             (ui::notice(tone, heading, html! {}))
             @if let Some(overridden) = &session.overridden { (override_notice(visit, overridden)) }
             @if !session.dropped_gates.is_empty() {
                 (ui::notice(Tone::Warning, html! { b { "Weakened: " } "the config also requires " (session.dropped_gates.join(", ")) "." }, html! {}))
             }
-            (ui::card("Gates", html! {}, gates))
-            @if let Some(pending) = &pending { (ui::card("The change", html! {}, change(pending))) }
-            @if !reviews.is_empty() {
-                (ui::card("Reviews", html! {}, html! { ul.rows { @for each in &reviews { li.pad.stack.tight id={ "review-" (each.sequence) } { (review(visit, each)) } } } }))
+            div.halves.uneven {
+                (ui::card("Gates", html! {}, gates))
+                (ui::card("Reviews", html! {}, records::rows(reviews, "No review has been recorded yet.")))
             }
+            @if let Some(pending) = &pending { (change(pending)) }
         }
     };
     let list = href::section(project, SECTION.name);
@@ -63,11 +68,11 @@ fn gate(session: &SessionView, gate: &GateView, index: usize, pending: Option<&P
     let pending = pending.filter(|_| gate.check.is_none());
     html! {
         div.row.wrap {
-            (ui::badge(tone, gate.state.as_str())) b { (gate.name) }
+            (ui::badge(tone, ui::capitalized(gate.state.as_str()))) b { (gate.name) }
             span.muted.grow {
                 @if let Some(check) = &gate.check { "Gate runs the check " code { (check) } }
                 @else if gate.reviewer { "Only a person passes it" }
-                @else if let Some(assurance) = gate.assurance { (assurance.as_str()) }
+                @else if let Some(assurance) = gate.assurance { (ui::capitalized(assurance.as_str())) }
             }
             @if pending.is_some() { button.button.small type="button" data-open=(dialog) aria-label={ "Decide " (gate.name) } { "Decide" } }
         }
@@ -82,9 +87,9 @@ fn decision(session: &SessionView, gate: &GateView, pending: &Pending) -> Markup
         form.stack data-op="gate_session_decide" data-done="Recorded" {
             p { "It holds for exactly the change on this page, whose tree is " (ui::commit(pending.tree)) "." }
             (ui::field("Note (optional)", "", html! { textarea name="note" rows="3" maxlength="10000" {} }))
-            div.row {
+            div.form-actions {
+                button.button.danger data-input=(input(ReviewResult::Fail)) { "Fail" }
                 button.button.primary data-input=(input(ReviewResult::Pass)) { "Pass" }
-                button.button data-input=(input(ReviewResult::Fail)) { "Fail" }
             }
         }
     }
@@ -92,24 +97,11 @@ fn decision(session: &SessionView, gate: &GateView, pending: &Pending) -> Markup
 
 fn change(pending: &Pending) -> Markup {
     html! {
-        div.pad.stack {
-            @if pending.patch.is_empty() { p.muted { "Nothing is changed." } } @else {
-                pre.output tabindex="0" { @for line in pending.patch.lines() {
-                    span.added[line.starts_with('+')].removed[line.starts_with('-')] { (visible(line)) "\n" }
-                } }
-            }
-            @if pending.truncated { (ui::notice(Tone::Warning, ui::prose("The diff is cut short. Read the rest with `git diff --staged`."), html! {})) }
-        }
+        @if pending.truncated { (ui::notice(Tone::Warning, ui::prose("The diff is cut short. Read the rest with `git diff --staged`."), html! {})) }
+        (ui::card("The change", html! {}, html! {
+            @if pending.patch.is_empty() { p.pad.muted { "Nothing is changed." } } @else { div.listing { (ui::patch(&pending.patch)) } }
+        }))
     }
-}
-
-/// A mark that reorders text could make a line read as other code.
-fn visible(line: &str) -> String {
-    let shown = |it: char| match it != '\t' && gate_schema::is_unsafe(it) {
-        true => it.escape_unicode().to_string(),
-        false => it.to_string(),
-    };
-    line.chars().map(shown).collect()
 }
 
 fn review(visit: &Visit, review: &ReviewView) -> Markup {
@@ -121,19 +113,19 @@ fn review(visit: &Visit, review: &ReviewView) -> Markup {
     };
     html! {
         p.row.wrap {
-            (ui::badge(tone, review.result.as_str())) b { (review.gate) }
-            span.muted { (review.assurance.as_str()) ", by " (review.agent) " through " (review.client) ", " (ui::ago(review.time, visit.now)) }
+            (ui::badge(tone, ui::capitalized(review.result.as_str()))) b { (review.gate) }
+            span.muted.small { (ui::capitalized(review.assurance.as_str())) ", by " (review.agent) " through " (review.client) ", " (ui::ago(review.time, visit.now)) }
         }
         @if !review.note.is_empty() { p.keep-lines { (review.note) } }
         @for finding in &review.findings {
             p.keep-lines {
-                (ui::badge(if finding.severity >= FindingSeverity::High { Tone::Bad } else { Tone::Neutral }, finding.severity.as_str())) " "
+                (ui::badge(if finding.severity >= FindingSeverity::High { Tone::Bad } else { Tone::Neutral }, ui::capitalized(finding.severity.as_str()))) " "
                 @if let Some(file) = &finding.file { code { (file) @if let Some(line) = finding.line { ":" (line) } } " " }
                 (finding.description)
             }
         }
         @if let (Some(command), Some(output)) = (&review.command, &review.output) {
-            details.fold { summary { code { (command) } } pre.output tabindex="0" { (ui::plain(output)) } }
+            details.fold { summary { (Icon::ChevronRight) code { (command) } } pre.output tabindex="0" { (ui::plain(output)) } }
         }
     }
 }

@@ -94,17 +94,10 @@ fn diff(attempt: &PastAttempt) -> Markup {
         }
         (left_out(files.len(), LISTED_FILES))
         @if !files.is_empty() {
-            details.fold.pad {
-                summary { (Icon::ChevronRight) "The diff" }
-                pre.output.patch {
-                    @for line in attempt.patch.split_inclusive('\n') {
-                        @if ["diff ", "--- a/", "+++ b/", "--- /dev", "+++ /dev"].iter().any(|start| line.starts_with(start)) { b { (line) } }
-                        @else if line.starts_with('+') { ins { (line) } }
-                        @else if line.starts_with('-') { del { (line) } }
-                        @else { (line) }
-                    }
-                    @if attempt.patch_truncated { "\n[the rest left out]" }
-                }
+            details.fold.past-diff {
+                summary.item { (Icon::ChevronRight) "The diff" }
+                (ui::patch(&attempt.patch))
+                @if attempt.patch_truncated { p.left-out { "The rest is left out." } }
             }
         }
     }

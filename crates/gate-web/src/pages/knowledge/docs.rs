@@ -29,7 +29,7 @@ pub fn list(visit: &Visit) -> Result<Markup> {
                 @for doc in &docs.items {
                     a.item href=(doc_href(project, doc.id)) {
                         span.muted { (Icon::File) } span.grow.truncate { (doc.title) }
-                        (ui::badge(Tone::Neutral, doc.doc_type.as_str())) span.count { (ui::ago(doc.updated_at, visit.now)) }
+                        (ui::badge(Tone::Neutral, ui::capitalized(doc.doc_type.as_str()))) span.count { (ui::ago(doc.updated_at, visit.now)) }
                     }
                 }
             }
@@ -68,7 +68,7 @@ pub fn show(visit: &Visit) -> Result<Reply> {
                 article.card.pad { (ui::markdown(&markdown)) }
             }
             dl.facts {
-                dt { "Type" } dd { (ui::badge(Tone::Neutral, doc.doc_type.as_str())) }
+                dt { "Type" } dd { (ui::badge(Tone::Neutral, ui::capitalized(doc.doc_type.as_str()))) }
                 dt { "Changed" } dd { (ui::ago(doc.updated_at, visit.now)) }
                 dt { "By" } dd.claim { (author(&doc.by)) @for other in &doc.appended_by { ", " (author(other)) } }
                 @if let Some(branch) = &doc.branch { dt { "Branch" } dd.claim { (branch) } }

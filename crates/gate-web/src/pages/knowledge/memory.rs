@@ -36,7 +36,7 @@ pub fn show(visit: &Visit) -> Result<Reply> {
                 } @else if !is_active {
                     (ui::notice(Tone::Warning, html! { "This was retired. " (it.history.retired_because.as_deref().unwrap_or_default()) }, html! {}))
                 }
-                p.headline { (it.text) }
+                h2.headline { (it.text) }
                 @if let Some(reason) = &it.reason { section.stack.tight { h2.section-title { "Why" } p.claim { (reason) } } }
                 @if !it.rejected.is_empty() {
                     section.stack.tight { h2.section-title { "Rejected" } @for option in &it.rejected { p.claim { (option) } } }
@@ -76,13 +76,15 @@ pub fn show(visit: &Visit) -> Result<Reply> {
             button.button.danger type="button" data-open="retire" { "Retire" }
         }
     };
-    Ok(Page::new(named.to_string(), body)
+    Ok(Page::new(kind_name(it.kind), body)
         .under(SECTION.label, href::section(project, SECTION.name))
         .actions(actions)
         .into())
 }
 
 fn facts(visit: &Visit, it: &MemoryView) -> Markup {
+    let times =
+        |count: u64| if count == 0 { "Not yet".to_owned() } else { ui::count(count, "time") };
     html! {
         dl.facts {
             dt { "Kind" } dd { (kind_badge(it.kind)) }
@@ -93,10 +95,11 @@ fn facts(visit: &Visit, it: &MemoryView) -> Markup {
             @if let Some(branch) = &it.branch { dt { "Branch" } dd.claim { (branch) } }
             @if let Some(subject) = &it.subject { dt { "Subject" } dd.claim { (subject) } }
             @if it.global { dt { "For" } dd { "Every project" } }
-            dt { "Confidence" } dd { (it.confidence) }
-            dt { "Confirmed" } dd { (ui::count(it.evidence.confirmed, "time")) }
-            dt { "Used" } dd { (ui::count(it.evidence.cited, "time")) }
+            dt { "Confidence" } dd { (ui::capitalized(&it.confidence.to_string())) }
+            dt { "Confirmed" } dd { (times(it.evidence.confirmed as u64)) }
+            dt { "Used" } dd { (times(it.evidence.cited)) }
             @if it.evidence.contradicted > 0 { dt { "Disputed" } dd { (ui::count(it.evidence.contradicted, "time")) } }
+            dt { "Reference" } dd.row { code { (it.r#ref) } (ui::copy_button(&it.r#ref.to_string(), "the reference")) }
         }
     }
 }

@@ -82,7 +82,7 @@ fn key(visit: &Visit, each: &KeyView) -> Markup {
     html! {
         li.pad.stack.tight id={ "key-" (key.fingerprint) } {
             div.row {
-                span.muted { (Icon::Key) } b.truncate { (key.name) } (ui::badge(Tone::Neutral, key.kind.as_str()))
+                span.muted { (Icon::Key) } b.truncate { (key.name) } (ui::badge(Tone::Neutral, ui::capitalized(key.kind.as_str())))
                 span.grow {}
                 @if let Some(time) = each.revoked_at {
                     span.count { "Revoked " (ui::ago(time, visit.now)) }
@@ -92,7 +92,7 @@ fn key(visit: &Visit, each: &KeyView) -> Markup {
                 }
             }
             p.muted.small {
-                code { (key.fingerprint) } ", enrolled by " (each.enrolled_by) " " (ui::ago(each.enrolled_at, visit.now))
+                code { (key.fingerprint) } ", enrolled by " (ui::records::author(&each.enrolled_by)) " " (ui::ago(each.enrolled_at, visit.now))
                 @if let Some(origin) = &key.origin { ", for " (origin) }
             }
         }

@@ -199,5 +199,5 @@ fn agent(provider: &str, model: &Option<String>) -> Markup {
 }
 
 fn act(visit: &Visit, done: &str, act: &Option<Act>) -> Markup {
-    html! { @if let Some(act) = act { p.muted.small { (done) " by " (act.actor_id) " through " (act.client) ", " (ui::ago(act.time, visit.now)) } } }
+    html! { @if let Some(act) = act { p.muted.small { (done) " by " (act.actor_id.strip_prefix("reviewer:").unwrap_or(&act.actor_id)) " through " (act.client) ", " (ui::ago(act.time, visit.now)) } } }
 }

@@ -29,7 +29,7 @@ pub const SECTION: Section = Section {
     icon: Icon::Review,
     key: 'r',
     place: Place::Work,
-    count: None,
+    count: Some(queue::count),
     routes: &[
         Route { path: "/projects/{projectId}/review", render: queue::show },
         Route { path: "/projects/{projectId}/steps/{nodeId}/review", render: step::show },

@@ -1,6 +1,9 @@
 //! The steps that wait for a person, and those that a person has just dealt with.
 
-use gate_app::views::{StatusView, StepStatus};
+use gate_app::{
+    ops::timeline::StepCounts,
+    views::{StatusView, StepStatus},
+};
 use gate_schema::{NodeStatus, Result, RunReason, RunStatus};
 use maud::{Markup, html};
 use serde_json::json;
@@ -12,6 +15,11 @@ use crate::{
 };
 
 const LISTED: usize = 200;
+
+pub fn count(visit: &Visit) -> Result<usize> {
+    let StepCounts { steps } = visit.call("timeline_count_steps", json!({}))?;
+    Ok(steps.get(&NodeStatus::Review).copied().unwrap_or(0))
+}
 
 pub fn show(visit: &Visit) -> Result<Reply> {
     let status: StatusView = visit.call("project_status", json!({}))?;

@@ -77,7 +77,7 @@ fn changes(changes: &[Change]) -> Markup {
     html! {
         ul.stack.tight {
             @for change in changes {
-                li { (ui::badge(change.severity.map_or(Tone::Neutral, tone), change.kind.as_str())) " "
+                li { (ui::badge(change.severity.map_or(Tone::Neutral, tone), ui::capitalized(change.kind.as_str()))) " "
                     @if let Some(name) = &change.server { b { (name) } ": " } (change.message) " " (place(&change.file, change.line)) }
             }
         }
@@ -87,7 +87,7 @@ fn changes(changes: &[Change]) -> Markup {
 fn finding(finding: &Finding) -> Markup {
     html! {
         p.row.wrap {
-            (ui::badge(tone(finding.severity), finding.severity.as_str())) span.key { (finding.rule) }
+            (ui::badge(tone(finding.severity), ui::capitalized(finding.severity.as_str()))) span.key { (finding.rule) }
             @if let Some(name) = &finding.server { b.truncate { (name) } }
             (place(&finding.file, finding.line))
         }
@@ -105,8 +105,8 @@ fn server(server: &Server) -> Markup {
     html! {
         p.row {
             b.truncate { (server.name) } (ui::badge(Tone::Neutral, server.transport.as_str()))
-            @if !server.enabled { (ui::badge(Tone::Neutral, "disabled")) }
-            @if server.production { (ui::badge(Tone::Warning, "production")) }
+            @if !server.enabled { (ui::badge(Tone::Neutral, "Disabled")) }
+            @if server.production { (ui::badge(Tone::Warning, "Production")) }
             (place(&server.file, server.line))
         }
         dl.facts {
@@ -119,7 +119,7 @@ fn server(server: &Server) -> Markup {
             } }
             @for credential in &server.credentials {
                 dt { "Holds" }
-                dd { (ui::badge(if credential.status == Status::Leaked { Tone::Bad } else { Tone::Neutral }, credential.status.as_str())) " " (credential.r#type) " in " (credential.place) }
+                dd { (ui::badge(if credential.status == Status::Leaked { Tone::Bad } else { Tone::Neutral }, ui::capitalized(credential.status.as_str()))) " " (credential.r#type) " in " (credential.place) }
             }
             @for grant in &server.grants {
                 dt { "Reaches" } dd { code { (grant.path) } span.muted { " (" (grant.scope) @if grant.read_only { ", read only" } ")" } }

@@ -50,7 +50,7 @@ fn token(visit: &Visit, token: &TokenView) -> Markup {
     html! {
         li.item id={ "token-" (token.id) } {
             span.muted { (Icon::Key) } b.truncate { (token.name) }
-            (ui::badge(if token.role == Role::Reviewer { Tone::Accent } else { Tone::Neutral }, token.role.as_str()))
+            (ui::badge(if token.role == Role::Reviewer { Tone::Accent } else { Tone::Neutral }, ui::capitalized(token.role.as_str())))
             span.grow {}
             @if let Some(time) = token.revoked_at {
                 span.count { "Revoked " (ui::ago(time, visit.now)) }

@@ -179,7 +179,7 @@ fn gates(plan: &Plan, view: &NodeView) -> Markup {
         html! {
             div.line {
                 (ui::status_icon(*status))
-                span.grow.keep-lines { (gate.title) " " span.count { (gate_terms(gate)) } }
+                span.grow.keep-lines { (gate.title) span.count { " · " (gate_terms(gate)) } }
                 @if !gate.is_derived() {
                     (remove_button("delete_gate", json!({ "id": gate.id }), &gate.title, Some("The work can then be approved without it.")))
                 }
