@@ -1,13 +1,12 @@
-//! Every file of a diff with both of its versions, from three processes however many there are.
+//! Every file of a diff with both of its versions, from a few processes however many there are.
 
 use std::{collections::HashMap, iter::Peekable, panic, thread};
 
 use gate_schema::{BytePath, ChangeKind, FileChange, ObjectId};
 
-use crate::{Repository, Result, parse};
+use super::measure;
+use crate::{Repository, Result, objects::MAX_TEXT_BYTES, parse};
 
-/// A larger file counts as binary.
-const MAX_TEXT_BYTES: &str = "32m";
 /// With more added or deleted files than this, an edited rename shows as one of each.
 const MAX_RENAME_CANDIDATES: &str = "-l1000";
 
@@ -37,6 +36,16 @@ pub struct DiffEntry {
 impl Repository {
     /// The files that differ between two commits, by path.
     pub fn diff_entries(&self, from: ObjectId, to: ObjectId) -> Result<Vec<DiffEntry>> {
+        let listed = self.diff_tree(&["-M", MAX_RENAME_CANDIDATES], from, to)?;
+        let mut entries = records(&mut parse::fields(&listed).peekable())?;
+        if measure::all(self.common_dir(), &mut entries).is_err() {
+            entries = self.measured_by_git(from, to)?;
+        }
+        entries.sort_by(|a, b| a.change.path.cmp(&b.change.path));
+        Ok(entries)
+    }
+
+    fn measured_by_git(&self, from: ObjectId, to: ObjectId) -> Result<Vec<DiffEntry>> {
         // Counting lines and finding sizes each read every blob, so they go side by side.
         let (counted, sizes) = thread::scope(|scope| {
             let sizes = scope.spawn(|| self.sizes(from, to));
@@ -47,7 +56,6 @@ impl Repository {
         for version in entries.iter_mut().flat_map(|it| [&mut it.old, &mut it.new]).flatten() {
             version.bytes = sizes.get(&version.id).copied().unwrap_or_default();
         }
-        entries.sort_by(|a, b| a.change.path.cmp(&b.change.path));
         Ok(entries)
     }
 
@@ -66,7 +74,7 @@ impl Repository {
     }
 
     fn diff_tree(&self, options: &[&str], from: ObjectId, to: ObjectId) -> Result<Vec<u8>> {
-        let git = self.git.clone().config("core.bigFileThreshold", MAX_TEXT_BYTES);
+        let git = self.git.clone().config("core.bigFileThreshold", MAX_TEXT_BYTES.to_string());
         let diff = git.call(["diff-tree", "-r", "-z", "--raw", "--no-ext-diff", "--no-textconv"]);
         let diff = diff.arg("--ignore-submodules=none").args(options);
         diff.args([&from.to_string(), &to.to_string(), "--"]).slow().run()

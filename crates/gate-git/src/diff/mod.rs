@@ -3,6 +3,7 @@
 mod leavings;
 mod lines;
 mod listing;
+mod measure;
 
 pub use leavings::{Allowance, Leaving, Refusal, leavings};
 pub use lines::{Edit, edits};

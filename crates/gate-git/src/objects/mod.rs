@@ -2,7 +2,7 @@
 //!
 //! libgit2 answers when it can, which costs no process. The git program answers whenever it cannot
 //! (reftable, SHA-256, an object that a partial clone lacks), and explains real failures better.
-//! This file and `working_copy` make that choice.
+//! This file, `diff/listing.rs` and `working_copy` make that choice.
 
 mod library;
 mod program;
@@ -14,7 +14,7 @@ use self::program::CatFile;
 use crate::{Repository, Result, process::Git};
 
 /// A larger file is treated as binary in a diff.
-const MAX_TEXT_BYTES: i64 = 32 << 20;
+pub(crate) const MAX_TEXT_BYTES: i64 = 32 << 20;
 /// With more added or deleted files than this, a rename may show as a deletion and an addition.
 const MAX_RENAME_CANDIDATES: usize = 1000;
 

@@ -42,6 +42,39 @@ fn changes_count_lines_and_find_renames() {
 }
 
 #[test]
+fn a_listing_has_the_same_counts_and_sizes_whoever_reads_the_blobs() {
+    let long: String = (0..40).map(|line| format!("line {line}\n")).collect();
+    let [by_library, by_program] = both_formats().map(|repo| {
+        repo.write("edit", "a\nb\n").write("gone", "x\ny").write("old", &long);
+        let from = repo
+            .write("emptied", "e\n")
+            .write("to-binary", "t\n")
+            .write("end", "z")
+            .commit("Start");
+        repo.git(["rm", "gone"]);
+        repo.git(["mv", "old", "new"]);
+        repo.write("new", long.clone() + "more\n").write("edit", "a\nc\nd\n").write("emptied", "");
+        repo.write("to-binary", b"\0")
+            .write("end", "z\n")
+            .write("late-nul", "\n".repeat(8000) + "\0");
+        repo.write("over-the-limit", "a\n".repeat((16 << 20) + 1));
+        for number in 0..250 {
+            repo.write(format!("many/{number}"), "m\n".repeat(number));
+        }
+        repo.git(["add", "--all"]);
+        repo.git(["update-index", "--add", "--cacheinfo", &format!("160000,{from},module")]);
+        repo.git(["commit", "--message=Change"]);
+        let entries = repo.open().diff_entries(from, repo.head()).unwrap().into_iter();
+        entries
+            .map(|it| (it.change, [it.old, it.new].map(|it| it.map(|it| it.bytes))))
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(by_library, by_program);
+    let (edit, sizes) = &by_library[0];
+    assert_eq!((edit.additions, edit.deletions, sizes), (2, 1, &[Some(4), Some(6)]));
+}
+
+#[test]
 fn a_patch_is_gits_own_and_is_cut_at_a_line() {
     for repo in both_formats() {
         let from = repo.write("a", "one\n").commit("Start");
