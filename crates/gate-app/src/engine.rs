@@ -25,6 +25,7 @@ use crate::{
 /// The registry of inline projections.
 pub const PROJECTIONS: &[&dyn Projection<Event>] = &[
     &gate_projection_checkpoints::CheckpointsProjection,
+    &gate_projection_checks::ChecksProjection,
     &gate_projection_comments::CommentsProjection,
     &gate_projection_commits::CommitsProjection,
     &gate_projection_context::ContextProjection,

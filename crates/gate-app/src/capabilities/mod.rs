@@ -15,7 +15,7 @@ pub use sets::ToolSets;
 use crate::catalogue::{self, Access, Area, Effect, Method, NoInput, Operation, Scope};
 
 /// The date of the last release that added or changed a tool.
-const CONTRACT: &str = "gate-mcp-contract/2026-12-29";
+const CONTRACT: &str = "gate-mcp-contract/2026-12-30";
 const NAME: &str = "gate_capabilities";
 
 pub(crate) fn operations() -> Vec<Operation> {

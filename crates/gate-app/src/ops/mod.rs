@@ -1,5 +1,6 @@
 //! The operations, by subject. Each module declares its own, beside their inputs and outputs.
 
+pub mod checks;
 pub mod dashboard;
 pub mod features;
 pub mod history;
@@ -29,6 +30,7 @@ pub(crate) fn all() -> Vec<(Area, Operation)> {
         (Area::Runs, runs::operations),
         (Area::Runs, watching::operations),
         (Area::Review, review::operations),
+        (Area::Review, checks::operations),
         (Area::Runs, worktrees::operations),
         (Area::Access, tokens::operations),
         (Area::Projects, crate::capabilities::operations),

@@ -216,6 +216,17 @@ fn each_store_opens_with_its_recorded_state() {
 }
 
 #[test]
+fn a_store_from_before_the_checks_projection_gains_it() {
+    let recording = recordings().into_iter().find(|it| it.ends_with("first")).unwrap();
+    let world = restored(&recording);
+    let engine = Engine::open(&DataDir::at(&world.data).unwrap(), |_| {}).unwrap();
+    let project = chain_of(engine.log(), &recording.join("loop.jsonl"));
+    let listed = world.call("check_list", json!({ "projectId": project })).ok().json();
+    let record = json!({ "name": "test", "passed": 1, "failed": 2, "totalMillis": 186 });
+    assert_holds(&listed["items"], &json!([record]), "check_list");
+}
+
+#[test]
 fn live_rebuilt_resumed_and_replayed_state_agree_and_receipts_survive() {
     for recording in recordings() {
         let world = restored(&recording);

@@ -5,6 +5,7 @@
 mod agents;
 mod audit;
 mod changes;
+mod checks;
 mod cli;
 mod commits;
 mod context;
