@@ -8,8 +8,8 @@ use std::{
 use gate_git::Repository;
 use gate_schema::{BytePath, Error, ObjectId, ProjectId, Result};
 
-use crate::{Engine, Explain};
 use super::{ChangedFile, flags::Flagger};
+use crate::{Engine, Explain};
 
 const KEPT: usize = 8;
 
