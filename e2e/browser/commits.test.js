@@ -36,6 +36,13 @@ test('a person passes a gate for the change on the page, and the commit tells of
   for (const told of ['+One apple', 'Only apples', 'self-reported', 'Only a person passes it']) await gate.sees(told);
   assert.match(await gate.page.locator('.patch', { hasText: 'One apple' }).innerText(), /^cart\.txt\s+New\s+\+1 −0[^]*\b1\s+\+One apple/);
   await gate.audit('gate-session');
+
+  gate.write('gated/cart.txt', 'One apple\nOne pear\n');
+  run('git', 'add', '--all');
+  tool('register_gate', { session_id, gate_name: 'code-review', result: 'pass' });
+  await gate.sees('no longer the one that you were shown');
+  assert.equal(await gate.page.getByRole('button', { name: 'Decide owner' }).count(), 0);
+  await gate.page.getByRole('link', { name: 'I have read it' }).click();
   await gate.press('Decide owner');
   await gate.press('Pass', 'dialog[open]');
   await gate.sees('The hook would allow this commit');

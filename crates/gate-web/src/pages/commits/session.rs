@@ -31,8 +31,12 @@ pub fn show(visit: &Visit) -> Result<Reply> {
         p.muted { "Opened through " (session.client) ", " (ui::ago(session.created_at, visit.now))
             @if let Some(worktree) = &session.site.worktree { ", in the worktree " code { (worktree) } } }
     };
+    // The script names the first change shown in the address, so a live update cannot slip in another.
+    let name = pending.as_ref().map(name_of);
+    let unread = name.as_deref().filter(|name| visit.query("read").is_some_and(|it| it != *name));
+    let decidable = pending.as_ref().filter(|_| unread.is_none());
     let gates = html! { ul.rows { @for (index, each) in session.gates.iter().enumerate() {
-        li.pad.stack.tight id={ "gate-" (index) } { (gate(&session, each, index, pending.as_ref())) }
+        li.pad.stack.tight id={ "gate-" (index) } { (gate(&session, each, index, decidable)) }
     } } };
     let reviews = reviews.iter().map(|each| {
         html! {
@@ -40,7 +44,12 @@ pub fn show(visit: &Visit) -> Result<Reply> {
         }
     });
     let body = html! {
-        div.commits.stack {
+        div.commits.stack data-pending-change=[name.as_deref()] {
+            @if let Some(name) = unread {
+                (ui::notice(Tone::Warning, "The change is no longer the one that you were shown. Read it again below, before you decide.", html! {
+                    a.button.small href=(visit.href_with(&[("read", name)])) data-swap { "I have read it" }
+                }))
+            }
             (ui::notice(tone, heading, html! {}))
             @if let Some(overridden) = &session.overridden { (override_notice(visit, overridden)) }
             @if !session.dropped_gates.is_empty() {
@@ -55,6 +64,10 @@ pub fn show(visit: &Visit) -> Result<Reply> {
     };
     let list = href::section(project, SECTION.name);
     Ok(Page::new(&session.description, body).under(SECTION.label, list).into())
+}
+
+fn name_of(pending: &Pending) -> String {
+    format!("{}-{}", pending.base.map(|base| base.to_string()).unwrap_or_default(), pending.tree)
 }
 
 fn gate(session: &SessionView, gate: &GateView, index: usize, pending: Option<&Pending>) -> Markup {
@@ -83,10 +96,11 @@ fn gate(session: &SessionView, gate: &GateView, index: usize, pending: Option<&P
 
 fn decision(session: &SessionView, gate: &GateView, pending: &Pending) -> Markup {
     let input = |result: ReviewResult| json!({ "sessionId": session.id, "gate": gate.name, "result": result, "base": pending.base, "tree": pending.tree });
+    let draft = format!("gate.{}.{}", session.id.0, gate.name);
     html! {
         form.stack data-op="gate_session_decide" data-done="Recorded" {
             p { "It holds for exactly the change on this page, whose tree is " (ui::commit(pending.tree)) "." }
-            (ui::field("Note (optional)", "", html! { textarea name="note" rows="3" maxlength="10000" {} }))
+            (ui::field("Note (optional)", "", html! { textarea name="note" rows="3" maxlength="10000" data-draft=(draft) {} }))
             div.form-actions {
                 button.button.danger data-input=(input(ReviewResult::Fail)) { "Fail" }
                 button.button.primary data-input=(input(ReviewResult::Pass)) { "Pass" }
