@@ -44,6 +44,7 @@ test('a person passes a gate for the change on the page, and the commit tells of
   assert.equal(await gate.page.getByRole('button', { name: 'Decide owner' }).count(), 0);
   await gate.page.getByRole('link', { name: 'I have read it' }).click();
   await gate.press('Decide owner');
+  await gate.page.locator('dialog[open] textarea').press('Control+Enter');
   await gate.press('Pass', 'dialog[open]');
   await gate.sees('The hook would allow this commit');
 

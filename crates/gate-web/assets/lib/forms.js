@@ -97,5 +97,7 @@ on('submit', 'form[data-op]', (form, event) => {
 });
 on('click', 'button[type=button][data-op]', (button) => perform(button, button));
 on('keydown', 'form[data-op]', (form, event) => {
-  if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) /** @type {HTMLFormElement} */ (form).requestSubmit();
+  if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+  // The keys do not say which of two verdicts is meant.
+  if (all('button:not([type=button])', form).length < 2) /** @type {HTMLFormElement} */ (form).requestSubmit();
 });
