@@ -33,7 +33,7 @@ function signing(act, shown) {
 async function enrol(dialog, name, button) {
   await gate.page.locator(dialog).getByLabel('Name').fill(name);
   await gate.press(button, dialog);
-  await gate.sees(name, '#keys .rows');
+  await gate.sees(name, '#signing-keys .rows');
   return gate.page.locator('#recovery-key code').textContent();
 }
 
@@ -47,6 +47,9 @@ test('a passkey is enrolled, and signs the policy that requires it', async () =>
   await signing(() => gate.press('Require signatures'), 'requireSignature');
   await gate.sees('Each decision needs a signature');
   await gate.audit('provenance-keys');
+  await gate.press('Keyboard shortcuts');
+  await gate.sees('Go to Timeline', 'dialog[open]');
+  await gate.page.keyboard.press('Escape');
 });
 
 test("a reviewer's token no longer approves, and the passkey does", async () => {

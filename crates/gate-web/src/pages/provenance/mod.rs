@@ -29,7 +29,7 @@ fn show(visit: &Visit) -> Result<Reply> {
     let body = html! {
         div.provenance.narrow.stack.loose {
             div.row { (ui::tabs(SECTION.label, tabs)) }
-            @if is_keys { div #keys .stack.loose { (keys::render(visit)?) } } @else { div #why .stack.loose { (why::render(visit)?) } }
+            @if is_keys { div #signing-keys .stack.loose { (keys::render(visit)?) } } @else { div #why .stack.loose { (why::render(visit)?) } }
         }
     };
     Ok(Page::new(SECTION.label, body).into())
