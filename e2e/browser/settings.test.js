@@ -55,6 +55,9 @@ test('a check is added beside the others, and deleted', async () => {
   await dialog.getByLabel('Command').fill('npm run lint');
   await save(dialog);
   assert.deepEqual(Object.keys((await stored()).checks), ['lint.js', 'test']);
+  await gate.press('Edit lint.js');
+  assert.equal(await dialog.getByLabel('Command').inputValue(), 'npm run lint');
+  await gate.press('Cancel', 'dialog[open]');
   await gate.press('Delete test');
   await gate.press('Delete test', '#confirm');
   await gate.page.getByRole('button', { name: 'Edit test' }).waitFor({ state: 'detached' });

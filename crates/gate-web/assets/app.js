@@ -11,7 +11,9 @@ import { navigate } from './lib/live.js';
 
 const phone = matchMedia('(max-width: 800px)');
 
-on('click', '[data-open]', (opener) => /** @type {HTMLDialogElement} */ (one(`#${opener.dataset.open}`)).showModal());
+on('click', '[data-open]', ({ dataset: { open = '' } }) => {
+  /** @type {HTMLDialogElement} */ (one(`#${CSS.escape(open)}`)).showModal();
+});
 on('click', '[data-close]', (closer) => closer.closest('dialog')?.close());
 
 on('click', '[data-copy]', (button) => {

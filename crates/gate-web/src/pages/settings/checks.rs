@@ -33,8 +33,7 @@ pub fn render(visit: &Visit) -> Result<Markup> {
 }
 
 fn row(name: &str, check: &Check) -> Markup {
-    // A selector holds this id, so it may have no punctuation.
-    let dialog = format!("check-{}", href::encode(name).replace(['%', '.'], "_"));
+    let dialog = format!("check-{}", href::encode(name));
     html! {
         div.item id={ "row-" (dialog) } {
             span.muted { (Icon::Shield) } b.truncate { (name) }
