@@ -82,6 +82,9 @@ test('docs and shared workspaces are searched apart from the memories', async ()
   await gate.page.getByRole('searchbox', { name: 'Search', exact: true }).fill('named exports');
   await gate.sees('shared in team');
   await gate.audit('knowledge-shared');
+  await gate.page.getByRole('link', { name: 'Docs', exact: true }).click();
+  await gate.sees('Moving the queue');
+  assert.equal(await gate.page.getByRole('searchbox', { name: 'Search', exact: true }).inputValue(), '');
   await gate.visit(project.page('knowledge?show=docs&q=draining'));
   await gate.page.getByRole('link', { name: /Moving the queue/ }).click();
   await gate.sees('Drain the workers first.', 'article');

@@ -75,3 +75,12 @@ function filter(form, event) {
 
 on('input', 'form[data-swap]', filter);
 on('submit', 'form[data-swap]', filter);
+
+// A morph keeps what was typed, but a link or Back may have changed the filter that the address holds.
+onRender(() => {
+  const query = new URLSearchParams(location.search);
+  for (const field of /** @type {HTMLInputElement[]} */ (all('form[data-swap] [data-ui-edited]'))) {
+    const value = query.get(field.name) ?? '';
+    if (field.value !== value) field.value = value;
+  }
+});
