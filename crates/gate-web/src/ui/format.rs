@@ -80,3 +80,11 @@ pub fn prose(text: &str) -> Markup {
 pub fn plain(output: &str) -> String {
     anstream::adapter::strip_str(output).to_string()
 }
+
+/// Controls, and the characters that have no width or reorder their neighbours.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control() && character != '\t'
+        || matches!(character, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}'
+            | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{3164}' | '\u{feff}'
+            | '\u{e0000}'..='\u{e007f}')
+}

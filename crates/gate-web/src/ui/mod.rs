@@ -12,7 +12,8 @@ use gate_schema::Problem;
 use maud::{Markup, Render, html};
 
 pub use format::{
-    ago, capitalized, change, commit, cost, count, duration, elapsed, number, plain, prose,
+    ago, capitalized, change, commit, cost, count, duration, elapsed, is_hidden, number, plain,
+    prose,
 };
 pub use icon::Icon;
 pub use markdown::markdown;

@@ -3,7 +3,7 @@
 use gate_schema::ChangeSize;
 use maud::{Markup, html};
 
-use super::{Icon, Tone, badge, change};
+use super::{Icon, Tone, badge, change, is_hidden};
 
 const FILE_START: &str = "diff --git ";
 const NEW: &str = "new file mode 100644";
@@ -91,9 +91,9 @@ fn fold(file: &File) -> Markup {
     }
 }
 
-/// A mark that reorders text could make a line read as other code.
+/// A mark that reorders text, or has no width, could make a line read as other code.
 fn visible(line: &str) -> String {
-    let shown = |it: char| match it != '\t' && gate_schema::is_unsafe(it) {
+    let shown = |it: char| match is_hidden(it) {
         true => it.escape_unicode().to_string(),
         false => it.to_string(),
     };
@@ -121,7 +121,11 @@ mod tests {
 
     #[test]
     fn markup_and_reordering_marks_show_as_text() {
-        let html = patch("diff --git a/<i> b/<i>\n@@ -0,0 +1 @@\n+<b>\u{202e}\n").into_string();
-        assert!(html.contains("&lt;i&gt;") && html.contains("+&lt;b&gt;\\u{202e}"), "{html}");
+        let html =
+            patch("diff --git a/<i> b/<i>\n@@ -0,0 +1 @@\n+<b>\u{202e}\u{200b}\n").into_string();
+        assert!(
+            html.contains("&lt;i&gt;") && html.contains("+&lt;b&gt;\\u{202e}\\u{200b}"),
+            "{html}"
+        );
     }
 }

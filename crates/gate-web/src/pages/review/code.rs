@@ -6,7 +6,7 @@ use gate_app::changes::Line;
 use gate_highlight::{Colour, Colours};
 use maud::{Markup, html};
 
-use crate::ui;
+use crate::ui::{self, is_hidden};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Style {
@@ -76,12 +76,4 @@ fn span(style: Style, text: &str) -> Markup {
             (None, None) => (text),
         }
     }
-}
-
-/// Controls, and the characters that have no width or reorder their neighbours.
-fn is_hidden(character: char) -> bool {
-    character.is_control() && character != '\t'
-        || matches!(character, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}'
-            | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{3164}' | '\u{feff}'
-            | '\u{e0000}'..='\u{e007f}')
 }
