@@ -1,7 +1,7 @@
 //! The web workstation: its pages, its assets, and logging in.
 
 use axum::{
-    Extension, Json, Router,
+    Extension, Router,
     body::Body,
     extract::{Path, Query, RawPathParams, Request, State},
     http::{HeaderMap, Method, StatusCode, Uri, header},
@@ -67,7 +67,6 @@ async fn page(
     };
     Ok(match app.blocking(move |engine| route.answer(section, engine, request)).await? {
         Reply::Html(markup) => Html(markup.into_string()).into_response(),
-        Reply::Json(value) => Json(value).into_response(),
         Reply::File { media_type, bytes } => {
             let headers =
                 [(header::CONTENT_TYPE, media_type), (header::CONTENT_SECURITY_POLICY, INERT)];

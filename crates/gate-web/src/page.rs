@@ -3,7 +3,6 @@
 use gate_app::Engine;
 use gate_schema::Result;
 use maud::Markup;
-use serde_json::Value;
 
 use crate::{Request, Visit, shell, ui::Icon};
 
@@ -44,7 +43,6 @@ pub enum Reply {
     Page(Box<Page>),
     /// HTML as it is: a fragment for a script to insert.
     Html(Markup),
-    Json(Value),
     /// Sent under a policy that runs nothing in it.
     File {
         media_type: &'static str,

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{SECTION, reason, transcript};
 use crate::{
     Page, Reply, Visit, href,
-    ui::{self, Icon, Tone},
+    ui::{self, Icon, Tone, records::stat},
 };
 
 /// Goes to a step's newest run.
@@ -146,13 +146,12 @@ fn follow_up(run: &RunView, step: &StepStatus) -> Markup {
 
 fn facts(visit: &Visit, run: &RunView) -> Markup {
     let (project, usage) = (run.project_id, run.usage);
-    let stat = |label: &str, value: Markup| html! { div.stat { b { (value) } span { (label) } } };
     let or_dash = |text: Option<String>| html! { (text.as_deref().unwrap_or("–")) };
     html! {
         div.card.run-stats {
-            (stat("Time", ui::elapsed(run.started_at, run.finished_at, visit.now)))
-            (stat("Cost", or_dash(ui::cost(usage))))
-            (stat("Tokens", or_dash((usage.tokens() > 0).then(|| ui::number(usage.tokens())))))
+            (stat(ui::elapsed(run.started_at, run.finished_at, visit.now), "Time"))
+            (stat(or_dash(ui::cost(usage)), "Cost"))
+            (stat(or_dash((usage.tokens() > 0).then(|| ui::number(usage.tokens()))), "Tokens"))
         }
         dl.facts {
             dt { "Status" } dd { (ui::status(run.status)) }
