@@ -1,7 +1,7 @@
 //! The trailer by which a run's commit witnesses the log.
 
 use gate_git::Repository;
-use gate_schema::{Error, ObjectId, Result, Timestamp, events::ChainHead};
+use gate_schema::{ObjectId, Result, Timestamp, events::ChainHead};
 use uuid::Uuid;
 
 use crate::{Explain, views::View};

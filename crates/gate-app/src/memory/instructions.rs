@@ -20,7 +20,6 @@ use super::markers::{self, Layout, MANAGED_RULES};
 use crate::{
     Engine,
     catalogue::{Call, Method, NoInput, Operation, Reply},
-    engine::registration,
     errors::At,
 };
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gate_domain::{
+    State,
     graph::{self, GraphInput},
     nodes,
 };
@@ -165,15 +166,22 @@ fn replace(call: &Call, input: NewGraph) -> Result<Reply<TimelineView>> {
     })?;
     let new_id = &mut || call.engine.world().new_id();
     call.decide(
-        |state, actor| match input.if_version {
-            Some(read) if read != version_of(&state.timeline().graph()?)? => Err(Error::new(
-                ErrorCode::TimelineChanged,
-                "The timeline has changed since it was read.",
-            )),
-            _ => graph::replace(state, actor, &input.graph, new_id),
+        |state, actor| {
+            require_version(state, input.if_version)?;
+            graph::replace(state, actor, &input.graph, new_id)
         },
         |view| view.timeline(),
     )
+}
+
+fn require_version(state: State, read: Option<Hash>) -> Result<()> {
+    match read {
+        Some(read) if read != version_of(&state.timeline().graph()?)? => Err(Error::new(
+            ErrorCode::TimelineChanged,
+            "The timeline has changed since it was read.",
+        )),
+        _ => Ok(()),
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -182,11 +190,19 @@ struct OfNodes {
     /// All, if empty.
     #[serde(default)]
     node_ids: List<Text<1, 200>, 2000>,
+    /// The `version` that you read, so as to accept no later change.
+    if_version: Option<Hash>,
 }
 
 fn accept_edits(call: &Call, input: OfNodes) -> Result<Reply<TimelineView>> {
     let named: Vec<_> = input.node_ids.to_strings().into_iter().map(NodeId).collect();
-    call.decide(|state, actor| nodes::accept_edits(state, actor, &named), |view| view.timeline())
+    call.decide(
+        |state, actor| {
+            require_version(state, input.if_version)?;
+            nodes::accept_edits(state, actor, &named)
+        },
+        |view| view.timeline(),
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]

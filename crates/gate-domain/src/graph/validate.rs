@@ -34,6 +34,10 @@ impl Ids {
     fn new<'a>(list: &'static str, given: impl Iterator<Item = Option<&'a str>>) -> Result<Self> {
         let mut ids = Self { list, taken: BTreeSet::new() };
         for (index, id) in given.enumerate() {
+            // A browser takes these out of an address, however they are encoded.
+            if matches!(id, Some("." | "..")) {
+                return Err(Error::invalid(&format!("{list}.{index}.id"), "must not be . or .."));
+            }
             if let Some(id) = id.filter(|id| !ids.taken.insert((*id).to_owned())) {
                 return Err(ids.repeated(index, "id", id));
             }

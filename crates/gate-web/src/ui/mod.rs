@@ -16,7 +16,7 @@ pub use format::{
     prose,
 };
 pub use icon::Icon;
-pub use markdown::markdown;
+pub use markdown::{markdown, markdown_in_full};
 pub use patch::patch;
 pub use provider::{model_input, provider_name, provider_options};
 pub use status::{Shape, Status, Tone, status, status_icon};

@@ -92,8 +92,8 @@ fn accept_edits(context: &Context, present: TimelineView) -> Result<()> {
         return Ok(());
     }
     let reviewer = context.reviewer(&report::plan::agent_edits(&present), "Accept these edits?")?;
-    let timeline: TimelineView =
-        context.call_as(&reviewer, "timeline_accept_edits", json!({ "nodeIds": edited }))?;
+    let shown = json!({ "nodeIds": edited, "ifVersion": present.version });
+    let timeline: TimelineView = context.call_as(&reviewer, "timeline_accept_edits", shown)?;
     context
         .show(&timeline, |_| say![green("Accepted").bold(), " ", count(edited.len(), "edit"), "."]);
     Ok(())

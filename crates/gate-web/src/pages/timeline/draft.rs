@@ -150,7 +150,7 @@ fn row(change: &Change) -> Markup {
     html! {
         li.stack.tight {
             div.row { span.key { (node.key) } b.grow.keep-lines { (node.title) } (change.badge()) }
-            @if change.kind == Kind::Added && !node.description.is_empty() { (ui::markdown(&node.description)) }
+            @if change.kind == Kind::Added && !node.description.is_empty() { (ui::markdown_in_full(&node.description)) }
             @if !change.lost.is_empty() || !change.gained.is_empty() {
                 div.small {
                     @for line in &change.lost { del.keep-lines { (line) } }

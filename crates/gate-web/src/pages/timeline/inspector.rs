@@ -41,11 +41,11 @@ pub fn render(plan: &Plan, view: &NodeView) -> Markup {
             }
             div.stack {
                 h2 { (node.title) }
-                @if !node.description.is_empty() { (ui::markdown(&node.description)) }
+                @if !node.description.is_empty() { (ui::markdown_in_full(&node.description)) }
                 @if let Some(edit) = node.agent_edit {
                     (ui::notice(Tone::Warning, format!("An agent {edit} this."), html! {
                         button.button.small type="button" data-op="timeline_accept_edits"
-                            data-input=(json!({ "nodeIds": [node.id] })) { "Accept" }
+                            data-input=(json!({ "nodeIds": [node.id], "ifVersion": plan.graph.version })) { "Accept" }
                     }))
                 }
                 @if let Some(step) = step { (reasons(step)) (actions(step)) } @else {

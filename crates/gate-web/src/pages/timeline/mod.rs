@@ -101,7 +101,8 @@ fn notices(plan: &Plan, status: &StatusView) -> Result<Markup> {
         }
         @if let edited @ 1.. = plan.agent_edits() {
             (ui::notice(Tone::Warning, format!("An agent added or changed {} since you last accepted the timeline.", ui::count(edited, "item")), html! {
-                button.button.small type="button" data-op="timeline_accept_edits" data-done="Accepted" { "Accept all" }
+                button.button.small type="button" data-op="timeline_accept_edits" data-done="Accepted"
+                    data-input=(json!({ "ifVersion": plan.graph.version })) { "Accept all" }
             }))
         }
     })

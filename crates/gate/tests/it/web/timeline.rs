@@ -36,6 +36,30 @@ fn a_timeline_is_replaced_only_at_the_version_that_was_read() {
 }
 
 #[test]
+fn an_edit_made_after_the_timeline_was_read_is_not_accepted_with_it() {
+    let world = World::planned(&["A"], &[]);
+    let server = world.serve();
+    let edit = |steps| {
+        let reply = world.call("timeline_replace_draft", json!({ "graph": graph(steps, &[]) }));
+        reply.ok().json()["version"].take()
+    };
+    let accept = |version| {
+        let input = json!({ "ifVersion": version });
+        server.request(Some(TOKEN), "POST", "/projects/1/timeline/edits/accept", input).0
+    };
+    let (read, latest) = (edit(&["A", "B"]), edit(&["A", "B", "C"]));
+    assert_eq!((accept(read), accept(latest)), (409, 200));
+}
+
+#[test]
+fn an_id_that_no_address_can_hold_is_refused() {
+    let world = World::connected();
+    let (status, reply) =
+        world.serve().request(Some(TOKEN), "PUT", "/projects/1/timeline", graph(&[".."], &[]));
+    assert!(status >= 400 && reply.to_string().contains("must not be . or .."), "{reply}");
+}
+
+#[test]
 fn drafts_are_listed_newest_first_a_page_at_a_time() {
     let world = World::connected();
     for goal in ["The first goal", "The second goal"] {
