@@ -23,8 +23,7 @@ pub fn is_stub(script: &str) -> bool {
 
 /// Whether a script starts Gate, by a line of Gate's or by the user's own.
 pub fn starts_gate(script: &str, hook: Hook) -> bool {
-    let mut lines = script.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines.any(|line| line.contains(&format!(" hook run {hook}")))
+    script.lines().any(|line| is_code(line) && line.contains(&format!(" hook run {hook}")))
 }
 
 pub fn is_chained(stub: &str) -> bool {
@@ -77,7 +76,8 @@ fn reads_own_name(script: &str) -> bool {
 pub fn with_call(text: &str, hook: Hook) -> String {
     let text = without_block(text);
     let (body, rest) = text.split_at(end_of(&text));
-    if body.lines().any(may_succeed) {
+    // An `exit` that has code after it is in a branch, which may never be taken.
+    if body.lines().any(may_succeed) || rest.lines().skip(1).any(is_code) {
         let is_preamble = |line: &&str| line.starts_with("#!") || line.contains("/husky.sh");
         let at = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
         return insert_block(&text, at, &call(hook));
@@ -90,7 +90,6 @@ pub fn with_call(text: &str, hook: Hook) -> String {
 
 /// Whether a line may end its script without failing it.
 fn may_succeed(line: &str) -> bool {
-    let line = line.trim_start();
     let words = Vec::from_iter(line.split([' ', '\t', ';']).filter(|word| !word.is_empty()));
     let fails = |at: usize| {
         let is_or_else = at > 0 && words[at - 1] == "||";
@@ -100,8 +99,18 @@ fn may_succeed(line: &str) -> bool {
         }
     };
     let exits = (0..words.len()).any(|at| words[at] == "exit" && !fails(at));
-    let execs = line.starts_with("exec ") && !line.contains(['<', '>']);
-    !line.starts_with('#') && (exits || execs)
+    is_code(line) && (exits || line.split([';', '&', '|']).any(replaces_shell))
+}
+
+/// `exec PROGRAM`, but neither `exec >FILE` nor `pnpm exec`.
+fn replaces_shell(command: &str) -> bool {
+    let is_keyword = |word: &&str| matches!(*word, "then" | "else" | "do" | "{");
+    let mut words = command.split_whitespace().skip_while(is_keyword);
+    words.next() == Some("exec") && words.next().is_some_and(|word| !word.contains(['<', '>']))
+}
+
+fn is_code(line: &str) -> bool {
+    !matches!(line.trim_start().chars().next(), None | Some('#'))
 }
 
 /// Lines for a script that goes on afterwards.

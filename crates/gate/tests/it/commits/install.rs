@@ -148,21 +148,22 @@ fn husky_and_pre_commit_start_gate_themselves() {
     assert_round_trip(&gated, json!("pre-commit"));
 }
 
+/// Gate is installed beside this `pre-commit` script.
+fn husky(script: &str) -> Gated {
+    let gated = Gated::bare(&[("a", "a\n"), (".husky/pre-commit", script)]);
+    for hook in gate_hooks::Hook::ALL {
+        add_hook(&gated, &format!(".husky/_/{hook}"), &format!("#!/bin/sh\nsh -e .husky/{hook}"));
+    }
+    gated.sh("git config core.hooksPath .husky/_").ok();
+    init(&gated);
+    gated
+}
+
 #[test]
 fn a_husky_script_neither_skips_gate_nor_loses_its_failure() {
-    let husky = |script: &str| {
-        let gated = Gated::bare(&[("a", "a\n"), (".husky/pre-commit", script)]);
-        for hook in gate_hooks::Hook::ALL {
-            add_hook(
-                &gated,
-                &format!(".husky/_/{hook}"),
-                &format!("#!/bin/sh\nsh -e .husky/{hook}"),
-            );
-        }
-        gated.sh("git config core.hooksPath .husky/_").ok();
-        init(&gated);
-        gated
-    };
+    husky("if false; then\nexit 1\nfi\n").blocked(COMMIT);
+    husky("exec true 2>&1\n").blocked(COMMIT);
+    husky("if true; then exec true; fi\n").blocked(COMMIT);
     husky("if true; then\n  exit 0\nfi\n").blocked(COMMIT);
     let gated = husky("false && echo lint\n");
     gated.repo.write("a", "1\n");
