@@ -47,7 +47,7 @@ impl<'a> Edits<'a> {
         Ok(Some(Change::new(Done::Wrote, &path)))
     }
 
-    /// If the file has changed since, `without_gate` gives what is to stay of it, if anything is.
+    /// `without_gate` gives what is to stay of a text, if anything is.
     pub fn undo(
         &mut self,
         file: &str,
@@ -57,7 +57,9 @@ impl<'a> Edits<'a> {
             return Ok(None);
         };
         let edit = self.take(file, Some(&present));
-        let done = match edit.map_or_else(|| without_gate(&present), |edit| edit.before) {
+        // The earlier text has Gate's lines too, if `init` was repeated after a person's edit.
+        let earlier = edit.map_or_else(|| Some(present.clone()), |edit| edit.before);
+        let done = match earlier.as_deref().and_then(without_gate) {
             Some(before) if before == present => return Ok(None),
             Some(before) => files::write(&path, &before, files::PLAIN).map(|()| Done::Restored)?,
             None => {

@@ -172,6 +172,15 @@ fn a_husky_script_neither_skips_gate_nor_loses_its_failure() {
 }
 
 #[test]
+fn gate_leaves_a_script_that_was_edited_between_two_inits() {
+    let gated = husky("echo lint\n");
+    gated.sh("echo 'echo more' >> .husky/pre-commit").ok();
+    init(&gated);
+    gated.anonymous(&["hook", "uninstall"]).ok();
+    assert_eq!(gated.repo.read(".husky/pre-commit"), "echo lint\necho more\n");
+}
+
+#[test]
 fn lefthook_is_extended_or_else_told_of() {
     let gated = Gated::bare(&[("a", "a\n"), ("lefthook.yml", "pre-commit:\n  parallel: false")]);
     let script = "#!/bin/sh\n# call_lefthook\ngrep -q lefthook-gate lefthook.yml || exit 0\n\
