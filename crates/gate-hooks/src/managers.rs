@@ -93,10 +93,23 @@ pub fn add_to_lefthook(
 }
 
 pub fn remove_from_lefthook(edits: &mut Edits, config: &str) -> Result<Vec<Change>> {
-    let config = edits.undo(config, |text| Some(script::without_block(text)))?;
+    let config = edits.undo(config, |text| Some(without_extension(text)))?;
     let own = edits
         .undo(LEFTHOOK_OWN, |text| (!text.starts_with(LEFTHOOK_HEADER)).then(|| text.to_owned()))?;
     Ok(config.into_iter().chain(own).collect())
+}
+
+/// A config can have only one `extends`, so a person may have added to the list that Gate began.
+fn without_extension(config: &str) -> String {
+    let is_item = |line: &&str| line.starts_with([' ', '-']);
+    let code = config.lines().filter(|line| script::is_code(line));
+    let items = code.skip_while(|line| !line.starts_with("extends:")).skip(1).take_while(is_item);
+    if items.count() < 2 || !config.lines().any(script::is_marker) {
+        return script::without_block(config);
+    }
+    let own = format!("- {LEFTHOOK_OWN}");
+    let lines = config.split_inclusive('\n');
+    lines.filter(|line| !script::is_marker(line) && line.trim() != own).collect()
 }
 
 fn lefthook_job(hook: Hook) -> String {

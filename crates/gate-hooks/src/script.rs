@@ -109,7 +109,7 @@ fn replaces_shell(command: &str) -> bool {
     words.next() == Some("exec") && words.next().is_some_and(|word| !word.contains(['<', '>']))
 }
 
-fn is_code(line: &str) -> bool {
+pub fn is_code(line: &str) -> bool {
     !matches!(line.trim_start().chars().next(), None | Some('#'))
 }
 
@@ -147,6 +147,10 @@ fn insert_block(text: &str, at: usize, lines: &str) -> String {
     let (before, after) = text.split_at(at);
     let gap = if before.is_empty() || before.ends_with('\n') { "" } else { end };
     format!("{before}{gap}{}{after}", format!("{BEGIN}\n{lines}{END}\n").replace('\n', end))
+}
+
+pub fn is_marker(line: &str) -> bool {
+    matches!(line.trim(), BEGIN | END)
 }
 
 pub fn without_block(text: &str) -> String {

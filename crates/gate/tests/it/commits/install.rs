@@ -196,6 +196,23 @@ fn lefthook_is_extended_or_else_told_of() {
         .says("not active");
 }
 
+/// Lefthook owns `pre-commit`.
+fn lefthook() -> Gated {
+    let gated = Gated::bare(&[("a", "a\n"), ("lefthook.yml", "pre-commit: {}\n")]);
+    add_hook(&gated, ".git/hooks/pre-commit", "#!/bin/sh\n# call_lefthook");
+    gated
+}
+
+#[test]
+fn what_a_person_added_to_lefthooks_extends_stays() {
+    let gated = lefthook();
+    init(&gated);
+    let config = gated.repo.read("lefthook.yml");
+    gated.repo.write("lefthook.yml", config.replace("extends:\n", "extends:\n  - ours.yml\n"));
+    gated.anonymous(&["hook", "uninstall"]).ok();
+    assert_eq!(gated.repo.read("lefthook.yml"), "pre-commit: {}\nextends:\n  - ours.yml\n");
+}
+
 #[test]
 fn the_old_tools_hook_entry_and_store_are_taken_over() {
     let review = json!({ "name": "Review", "result": "pass", "findings": [{ "severity": "odd" }], "registeredAt": "2025-03-01T09:05:00.000Z" });
