@@ -58,8 +58,12 @@ pub fn is_lefthooks(script: &str) -> bool {
 
 pub fn lefthook_starts_gate(root: &Path, config: &str, hook: Hook) -> bool {
     let config = files::peek(&root.join(config));
-    let own = config.contains(LEFTHOOK_OWN).then(|| files::peek(&root.join(LEFTHOOK_OWN)));
+    let own = extends_gate(&config).then(|| files::peek(&root.join(LEFTHOOK_OWN)));
     [config].iter().chain(&own).any(|text| script::starts_gate(text, hook))
+}
+
+fn extends_gate(config: &str) -> bool {
+    config.lines().any(|line| script::is_code(line) && line.contains(LEFTHOOK_OWN))
 }
 
 /// Gate's jobs go in a file of their own, which the config extends. Also gives what is left to do.
@@ -78,7 +82,7 @@ pub fn add_to_lefthook(
     }
     let jobs = format!("{LEFTHOOK_HEADER}{jobs}");
     let mut changes = Vec::from_iter(edits.write(LEFTHOOK_OWN, jobs, files::PLAIN)?);
-    if present.contains(LEFTHOOK_OWN) {
+    if extends_gate(&present) {
         return Ok((changes, None));
     }
     // A key can be appended only to a single YAML mapping in block style that lacks it.

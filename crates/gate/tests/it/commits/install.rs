@@ -214,6 +214,16 @@ fn what_a_person_added_to_lefthooks_extends_stays() {
 }
 
 #[test]
+fn an_extension_that_is_commented_out_is_not_active() {
+    let gated = lefthook();
+    init(&gated);
+    gated.repo.write("lefthook.yml", "pre-commit: {}\n# extends: [lefthook-gate.yml]\n");
+    gated.anonymous(&["hook", "status"]).ok().says("not active");
+    init(&gated);
+    assert!(gated.repo.read("lefthook.yml").contains("\nextends:\n"));
+}
+
+#[test]
 fn the_old_tools_hook_entry_and_store_are_taken_over() {
     let review = json!({ "name": "Review", "result": "pass", "findings": [{ "severity": "odd" }], "registeredAt": "2025-03-01T09:05:00.000Z" });
     let store = json!([
