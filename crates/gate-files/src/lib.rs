@@ -1,9 +1,11 @@
-//! Replacing a file whole, and reading JSON as people save it.
+//! Replacing a file whole, seeing where its links lead, and reading JSON as people save it.
 
 mod draft;
+mod links;
 
 pub use draft::{Draft, Mode};
 use jsonc_parser::ParseOptions;
+pub use links::leads_out_of;
 
 /// JSON with comments and trailing commas, and none of the parser's other liberties.
 pub const JSONC: ParseOptions = ParseOptions {

@@ -1,6 +1,9 @@
 //! Changes to the checkout's files, each remembered so that it can be undone to the byte.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use gate_schema::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -31,7 +34,11 @@ impl<'a> Edits<'a> {
     }
 
     pub fn read(&self, file: &str) -> Result<Option<String>> {
-        files::text(&self.root.join(file))
+        let path = self.root.join(file);
+        if gate_files::leads_out_of(self.root, &path) {
+            return Err(files::at(&path)(io::Error::other("it leads out of the repository")));
+        }
+        files::text(&path)
     }
 
     pub fn write(&mut self, file: &str, after: String, mode: u32) -> Result<Option<Change>> {

@@ -109,11 +109,11 @@ impl Plan {
     }
 }
 
-/// A repository's links are its author's, so in a project none may lead outside.
+/// Where the file really is. In a project, that may not be outside it.
 fn place(target: &Target, path: &Path) -> Result<PathBuf> {
     let real = files::resolve(path)?;
     match target.scope.project() {
-        Some(root) if !real.starts_with(files::resolve(root)?) => {
+        Some(root) if gate_files::leads_out_of(root, path) => {
             Err(refusal(path, "a link leads from it out of the repository"))
         }
         _ => Ok(real),

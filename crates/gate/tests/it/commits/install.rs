@@ -224,6 +224,16 @@ fn an_extension_that_is_commented_out_is_not_active() {
 }
 
 #[test]
+fn a_link_out_of_the_repository_is_not_written_through() {
+    let gated = lefthook();
+    gated.sh("echo mine > ~/notes && ln -s ~/notes lefthook-gate.yml").ok();
+    gated.gate(&["hook", "init"]).refused("INVALID_REPOSITORY").says("out of the repository");
+    gated.sh("rm lefthook-gate.yml && mkdir ~/editor && ln -s ~/editor .vscode").ok();
+    gated.gate(&["hook", "init"]).says("Gate cannot read .vscode/mcp.json");
+    assert_eq!(gated.sh("cat ~/notes; ls ~/editor").ok().stdout, "mine\n");
+}
+
+#[test]
 fn the_old_tools_hook_entry_and_store_are_taken_over() {
     let review = json!({ "name": "Review", "result": "pass", "findings": [{ "severity": "odd" }], "registeredAt": "2025-03-01T09:05:00.000Z" });
     let store = json!([

@@ -1,0 +1,13 @@
+//! A repository's links are its author's, so a write in it must follow none to the outside.
+
+use std::path::{Path, PathBuf};
+
+/// `path` need not exist yet.
+pub fn leads_out_of(root: &Path, path: &Path) -> bool {
+    real(root).zip(real(path)).is_none_or(|(root, path)| !path.starts_with(root))
+}
+
+/// As much of it as exists, with no links.
+fn real(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find_map(|it| it.canonicalize().ok())
+}
