@@ -14,6 +14,7 @@ pub mod read;
 pub mod recall;
 pub mod relevant;
 pub mod save;
+mod vector_files;
 mod vectors;
 pub mod views;
 pub mod workspaces;

@@ -121,7 +121,7 @@ impl Engine {
                     DEFAULT_MODEL.name
                 )))
             }
-            installed => installed.explain().and_then(|_| self.forget_old_vectors()),
+            installed => installed.explain().and_then(|_| self.delete_unused_vectors()),
         }
     }
 }
@@ -129,6 +129,6 @@ impl Engine {
 fn remove(call: &Call, _: NoInput) -> Result<Reply<ModelStatus>> {
     let _lease = call.engine.lease(&call.engine.data().model_lease())?;
     gate_git::remove_tree(&call.engine.data().model()).explain()?;
-    call.engine.forget_old_vectors()?;
+    call.engine.delete_unused_vectors()?;
     call.commit(|_| Ok(ModelStatus::default()))
 }

@@ -1,26 +1,21 @@
 //! The vector of each memory. Recalls make those that are missing, outside any transaction.
-//!
-//! A chain's file is named for the model and for the chain's last redaction, so neither another
-//! model's vectors nor those of erased words are ever read.
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
 };
 
-use gate_embed::{Installed, VectorFile};
+use gate_embed::VectorFile;
 use gate_log::Progress;
 use gate_log_core::{ChainId, RowError};
 use gate_projection_knowledge::Knowledge;
 use gate_recall::Cosines;
 use gate_schema::{Error, Result, events::MemoryClaim};
-use uuid::Uuid;
 
 use super::model::Loaded;
-use crate::{Engine, Explain, catch_up, errors::At};
+use crate::{Engine, Explain, errors::At};
 
 /// How many vectors a recall makes in each chain before it answers.
 const WHILE_ASKED: usize = 8;
@@ -120,31 +115,6 @@ impl Engine {
         chains.map(|chain| Ok(ChainVectors::open(self, model, chain.id)?.missing()?.len())).sum()
     }
 
-    /// Deletes those of another model, and those from before a redaction.
-    pub(crate) fn forget_old_vectors(&self) -> Result<()> {
-        let mut current = Vec::new();
-        if let Ok(Some(model)) = Installed::in_folder(&self.data().model()) {
-            for chain in self.log().chains().explain()? {
-                current.push(self.vector_path(&model, chain.id, chain.uuid)?);
-            }
-        }
-        for file in fs::read_dir(self.vector_folder()).into_iter().flatten().flatten() {
-            if !current.contains(&file.path()) {
-                VectorFile::new(file.path(), 0).erase().at(&file.path())?;
-            }
-        }
-        Ok(())
-    }
-
-    fn vector_folder(&self) -> PathBuf {
-        catch_up::live_folder(self.log()).join("vectors")
-    }
-
-    fn vector_path(&self, model: &Installed, chain: ChainId, uuid: Uuid) -> Result<PathBuf> {
-        let redaction = self.log().last_redaction(chain).explain()?;
-        Ok(self.vector_folder().join(format!("{uuid}.{}.{redaction}", model.id())))
-    }
-
     fn knowledge<T>(
         &self,
         chain: ChainId,
@@ -215,7 +185,7 @@ impl<'a> ChainVectors<'a> {
                 written.and(self.file().put(memory.number, &memory.r#ref.to_string(), vector));
         }
         // A redaction that ended meanwhile could not delete what was not written yet.
-        self.engine.forget_old_vectors()?;
+        self.engine.delete_unused_vectors()?;
         Ok(written)
     }
 }

@@ -130,6 +130,25 @@ fn a_redaction_erases_the_vectors_of_the_secret() {
 }
 
 #[test]
+fn a_redaction_keeps_no_vector_that_was_made_before_it_ended() {
+    let world = World::connected();
+    remember(&world, json!({ "text": "Vans open with QuinceHarbour." }));
+    add_model(&world, GROUPS);
+    let (file, of_the_secret) =
+        (vector_files(&world).remove(0), fs::read(&vector_files(&world)[0]).unwrap());
+    redact(&world, "QuinceHarbour", &[]).ok();
+    assert_eq!(asked(&world, "lorries").len(), 1);
+
+    // What a server leaves if it recalls after the masks commit, and before the read models follow.
+    let begun = vector_files(&world).remove(0);
+    assert_ne!(begun, file);
+    fs::write(begun, of_the_secret).unwrap();
+    assert_eq!(asked(&world, "medlar").len(), 1);
+    redact(&world, "QuinceHarbour", &[]).ok();
+    assert_eq!((vector_files(&world).len(), asked(&world, "medlar").len()), (0, 0));
+}
+
+#[test]
 fn a_model_that_is_unfit_is_refused_and_one_that_is_damaged_leaves_the_words() {
     let world = World::connected();
     remember(&world, json!({ "text": VANS }));
