@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
@@ -91,7 +91,7 @@ impl Source<'_> {
     /// A model that is in `folder` stays until the new one has proved to work. `progress` hears how
     /// many bytes have come. Only one process may do this at a time.
     pub fn install(&self, folder: &Path, mut progress: impl FnMut(u64)) -> Result<Installed> {
-        let (staged, mut bytes) = (folder.with_extension("new"), 0);
+        let (staged, mut bytes) = (staging(folder), 0);
         let installed = self.stage(&staged, |more| {
             bytes += more;
             progress(bytes);
@@ -153,6 +153,15 @@ impl Source<'_> {
     }
 }
 
+/// Deletes the model, and what an install that was stopped has left.
+pub fn uninstall(folder: &Path) -> Result<()> {
+    clear(folder).and(clear(&staging(folder)))
+}
+
+fn staging(folder: &Path) -> PathBuf {
+    folder.with_extension("new")
+}
+
 fn hash(
     mut from: impl Read,
     explain: impl Fn(io::Error) -> EmbedError,
@@ -177,7 +186,7 @@ fn clear(folder: &Path) -> Result<()> {
 #[cfg(test)]
 #[allow(clippy::unwrap_used)]
 mod tests {
-    use std::{io::BufRead, net::TcpListener, path::PathBuf};
+    use std::{io::BufRead, net::TcpListener};
 
     use super::*;
     use crate::testing::write_model;
@@ -231,5 +240,9 @@ mod tests {
 
         fs::write(folder.join(VOCABULARY), "[UNK]").unwrap();
         assert!(installed.verify(&folder).unwrap_err().to_string().contains("has changed"));
+
+        fs::create_dir(staging(&folder)).unwrap();
+        uninstall(&folder).unwrap();
+        assert!(!folder.exists() && !staging(&folder).exists());
     }
 }

@@ -16,7 +16,7 @@ mod weights;
 
 pub use error::EmbedError;
 pub use hub::Hub;
-pub use install::{DEFAULT_MODEL, Installed, Release, Source};
+pub use install::{DEFAULT_MODEL, Installed, Release, Source, uninstall};
 pub use model::Model;
 pub use vector::Vector;
 pub use vector_file::VectorFile;

@@ -128,7 +128,7 @@ impl Engine {
 
 fn remove(call: &Call, _: NoInput) -> Result<Reply<ModelStatus>> {
     let _lease = call.engine.lease(&call.engine.data().model_lease())?;
-    gate_git::remove_tree(&call.engine.data().model()).explain()?;
+    gate_embed::uninstall(&call.engine.data().model()).explain()?;
     call.engine.delete_unused_vectors()?;
     call.commit(|_| Ok(ModelStatus::default()))
 }
