@@ -19,7 +19,8 @@ impl Vector {
         values.iter().all(|value| value.is_finite()).then_some(Self { scale, steps })
     }
 
-    pub fn cosine(&self, other: &Self) -> f32 {
+    #[cfg(test)]
+    pub(crate) fn cosine(&self, other: &Self) -> f32 {
         self.probe()(other.scale, &other.steps)
     }
 

@@ -7,7 +7,7 @@ use std::{
     fs::{self, File},
     io,
     os::unix::fs::FileExt,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use crate::Vector;
@@ -35,10 +35,6 @@ impl VectorFile {
     /// Nothing is read or made yet.
     pub fn new(path: PathBuf, width: usize) -> Self {
         Self { path, width, heads: Vec::new(), steps: Vec::new() }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// Reads what it lacks of the texts from 1 to `last`, and gives those that the file lacks too.
@@ -151,11 +147,11 @@ mod tests {
         assert_eq!((reader.newest(5), reader.newest(2)), (Some(4), Some(1)));
         assert!(reader.was_put_as(4, "m4") && !reader.was_put_as(4, "m3"));
 
-        let whole = fs::read(writer.path()).unwrap();
+        let whole = fs::read(&writer.path).unwrap();
         for at in writer.offset(3)..writer.offset(4) {
             let mut damaged = whole.clone();
             damaged[at as usize] ^= 1;
-            fs::write(writer.path(), &damaged[..whole.len() - 1]).unwrap();
+            fs::write(&writer.path, &damaged[..whole.len() - 1]).unwrap();
             assert_eq!(open().refresh(4), [2, 3, 4]);
         }
         writer.erase().unwrap();
