@@ -52,6 +52,7 @@ enum Action {
     Retire {
         /// `m:…` or `d:…`
         id: String,
+        /// Why, for a memory
         #[arg(long)]
         reason: Option<String>,
     },
@@ -169,6 +170,10 @@ impl Knowledge {
             }
             Action::Unpin { r#ref } => {
                 change(context, "knowledge_pin", r#ref, json!({ "pinned": false }), "Unpin it?")?
+            }
+            Action::Retire { id, reason: Some(_) } if is_doc(&id) => {
+                return Err(Error::invalid("", "A doc is archived without a reason.")
+                    .hint("Leave out `--reason`, which is for memories."));
             }
             Action::Retire { id, .. } if is_doc(&id) => {
                 let doc: DocSummary = context.call("doc_archive", json!({ "id": id }))?;

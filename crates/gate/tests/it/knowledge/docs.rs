@@ -41,6 +41,8 @@ fn a_doc_needs_a_yes_is_found_by_section_and_is_rewritten_on_its_branch() {
     assert_eq!(search("rabbitmq"), json!([]));
 
     world.call("doc_archive", json!({ "id": id })).refused("HUMAN_REVIEW_REQUIRED");
+    person(&world, &["retire", text(&id), "--reason", "Done"]).refused("VALIDATION_FAILED");
+    assert_ne!(search("draining workers"), json!([]));
     person(&world, &["retire", text(&id)]).ok();
     assert_eq!(search("draining workers"), json!([]));
     world.call("append_to_doc", json!({ "id": id, "markdown": "More" })).refused("TARGET_ARCHIVED");
