@@ -7,6 +7,7 @@ use std::{
 
 use gate_log_core::ChainId;
 use gate_schema::{Error, ErrorCode, Hash, Result, events::*};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
 
 use super::{
@@ -122,11 +123,14 @@ impl Engine {
         self.data().store().join("workspaces")
     }
 
-    fn fetch(&self, url: &str) -> Result<TempDir> {
+    fn partial_copy(&self) -> Result<TempDir> {
         let copies = self.copies();
         private_folder(&copies)?;
-        let scratch = || TempDir::with_prefix_in(".partial-", &copies).at(&copies);
-        let (clone, files) = (scratch()?, scratch()?);
+        TempDir::with_prefix_in(".partial-", &copies).at(&copies)
+    }
+
+    fn fetch(&self, url: &str) -> Result<TempDir> {
+        let (clone, files) = (self.partial_copy()?, self.partial_copy()?);
         let remote = gate_git::RemoteTip::fetch(url, clone.path()).explain()?;
         let mut wanted = remote.files().explain()?;
         wanted.retain(|file| {
@@ -144,9 +148,18 @@ impl Engine {
         Ok(files)
     }
 
+    /// The old copy goes with a temporary folder, once the new one is in its place.
     fn keep(&self, name: &str, fetched: &TempDir) -> Result<()> {
-        let copy = self.copy_of(name);
-        gate_git::remove_tree(&copy).explain()?;
-        fs::rename(fetched.path(), &copy).at(&copy)
+        let (new, copy) = (fetched.path(), self.copy_of(name));
+        if renameat_with(CWD, new, CWD, &copy, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+        // There is none yet, or the file system cannot swap two folders.
+        let aside = self.partial_copy()?;
+        let old = aside.path().join("old");
+        if copy.exists() {
+            fs::rename(&copy, &old).at(&copy)?;
+        }
+        fs::rename(new, &copy).inspect_err(|_| drop(fs::rename(&old, &copy))).at(&copy)
     }
 }

@@ -84,6 +84,7 @@ fn a_repository_is_synced_and_a_new_publisher_waits_for_a_reviewer() {
     assert_eq!(count(), 2);
     person(&bob, &["workspace", "add", &url, "--name", "team"]).ok();
     assert_eq!(count(), 3);
+    assert_eq!(bob.data.join("store/workspaces").read_dir().unwrap().count(), 1);
 
     fs::remove_dir_all(team.path().join(".git")).unwrap();
     person(&bob, &["workspace", "sync"]).exits(1).says("as it was");
