@@ -121,8 +121,11 @@ fn decide(call: &Call, Verdict { id, outcome }: Verdict) -> Result<Reply<MemoryP
     call.commit(|writer| {
         let found = chains::find(writer.transaction, project, |knowledge| knowledge.proposal(id))?;
         let chain = found.map_or(project.chain(), |(chain, _)| chain);
-        let events = writer
-            .knowledge(chain, |knowledge| proposals::decide(knowledge, &occasion, id, outcome))?;
+        let events = writer.knowledge(chain, |knowledge| {
+            writer.knowledge(project.chain(), |own| {
+                proposals::decide(knowledge, own, &occasion, id, outcome)
+            })
+        })?;
         // Docs are a project's, also a skill that is drawn from what is for every project.
         let (docs, others): (Vec<_>, Vec<_>) =
             events.into_iter().partition(|it| matches!(it, Event::DocWritten(_)));

@@ -150,8 +150,10 @@ fn file(knowledge: Knowledge, new: MemoryChangeProposed) -> Result<(ProposalId, 
     Ok((new.id, vec![new.into()]))
 }
 
+/// `knowledge` has the proposal. A skill becomes a doc of `project`, which may be another chain.
 pub fn decide(
     knowledge: Knowledge,
+    project: Knowledge,
     occasion: &Occasion,
     id: ProposalId,
     outcome: ProposalOutcome,
@@ -187,7 +189,7 @@ pub fn decide(
     match (claim, title) {
         (None, _) => events.push(MemoriesRetired { refs, reason, replaced_by: None }.into()),
         (Some(claim), Some(title)) => {
-            events.push(docs::skill(knowledge, occasion, title, claim.text)?.into())
+            events.push(docs::skill(project, occasion, title, claim.text)?.into())
         }
         (Some(mut claim), None) => {
             // A slot holds one memory, and the person has seen only those that are named.

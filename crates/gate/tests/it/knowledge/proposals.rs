@@ -130,3 +130,13 @@ fn a_global_claim_against_a_persons_word_waits_in_the_project_that_has_that_word
         through(&world, ("codex", other.path()), "recall", json!({ "query": "releases" }));
     assert_eq!(elsewhere["hits"], json!([]));
 }
+
+#[test]
+fn a_skill_drawn_from_global_memories_is_a_doc_of_the_project_that_accepts_it() {
+    let world = World::connected();
+    let named = remember(&world, json!({ "text": "Prefer rebases.", "global": true }));
+    let skill =
+        json!({ "action": "skill", "refs": [named], "title": "Rebase", "text": "Fetch first." });
+    person(&world, &["accept", text(&tool(&world, "propose_memory_change", skill)["id"])]).ok();
+    assert_eq!(each(&person(&world, &["docs"]).json()["items"], "title"), ["Rebase"]);
+}
