@@ -1,6 +1,6 @@
 //! Knowledge to and from Markdown.
 
-use std::{fs::File, io::Write, path::Path};
+use std::path::Path;
 
 use gate_app::knowledge::{
     curate::{IMPORT_BATCH, MemoriesImported},
@@ -8,6 +8,7 @@ use gate_app::knowledge::{
     markdown,
     views::{DocSummary, DocView},
 };
+use gate_files::{Draft, Mode};
 use gate_schema::{Error, ErrorCode, Result, some_of};
 use serde_json::{Value, json};
 
@@ -24,7 +25,7 @@ pub fn export(context: &Context, file: Option<&Path>) -> Result<()> {
         context.show(&json!({ "markdown": text }), |_| out::raw(text.as_bytes()));
         return Ok(());
     };
-    File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes())).map_err(|error| {
+    Draft::of(file, &text, Mode::Usual).and_then(Draft::create).map_err(|error| {
         let code =
             if file.exists() { ErrorCode::AlreadyExists } else { ErrorCode::StoreUnavailable };
         Error::new(code, format!("{} cannot be made: {error}.", file.display()))

@@ -64,3 +64,14 @@ fn a_list_typed_by_hand_is_read_and_a_slip_in_it_saves_nothing() {
     );
     world.call("knowledge_import", json!({ "memories": [] })).refused("HUMAN_REVIEW_REQUIRED");
 }
+
+#[test]
+fn an_export_takes_the_place_of_no_file() {
+    let world = World::connected();
+    let (file, empty) = (world.repo.beside("export.md"), export(&world));
+    let write = || person(&world, &["export", file.to_str().unwrap()]);
+    write().ok();
+    remember(&world, json!({ "text": "Tea is free." }));
+    write().refused("ALREADY_EXISTS");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), empty);
+}
