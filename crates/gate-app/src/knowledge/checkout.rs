@@ -1,10 +1,10 @@
 //! The checkout that a caller works in.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gate_git::WorkingCopy;
 use gate_projection_runs::Run;
-use gate_schema::{Actor, Result, RunId, Text};
+use gate_schema::{Actor, Result, Text};
 
 use crate::catalogue::Call;
 
@@ -22,7 +22,7 @@ impl Checkout {
         let folder = folder.canonicalize().unwrap_or(folder);
         let run = match call.caller.actor {
             Actor::Run(run) => Some(run),
-            _ => run_at(&folder, &call.engine.data().worktrees()),
+            _ => call.engine.data().run_at(&folder),
         };
         let run = run.map(|run| call.view(|view| view.state.run(run))).transpose()?;
         let root = match &run {
@@ -44,8 +44,4 @@ impl Checkout {
             None => WorkingCopy::discover(&self.root).ok()?.branch().ok()?,
         }
     }
-}
-
-fn run_at(folder: &Path, worktrees: &Path) -> Option<RunId> {
-    folder.strip_prefix(worktrees).ok()?.iter().next()?.to_str()?.parse().ok()
 }

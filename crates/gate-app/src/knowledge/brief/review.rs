@@ -5,10 +5,9 @@ use gate_domain::{
     commits::{GateState, Standing},
     gates,
 };
-use gate_projection_runs::Run;
 use gate_schema::{
     Decision, GateStatus, Result, RunReason, RunStatus,
-    events::{GateDecided, GateSessionId, ReviewSource},
+    events::{GateSessionId, ReviewSource},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -90,7 +89,10 @@ fn add_step(state: State, brief: &mut Brief) -> Result<()> {
         }
     }
     for run in runs.iter().filter(|_| !brief.open_gates.is_empty()) {
-        for (reviewer, decided) in rejections(state, run)? {
+        let decisions = state.decisions_on(run.id())?;
+        for entry in decisions.iter().filter(|it| it.event.decision == Decision::Rejected) {
+            let (reviewer, decided) =
+                (entry.actor_id.trim_start_matches("reviewer:"), &entry.event);
             let lines = decided
                 .comments
                 .iter()
@@ -103,7 +105,7 @@ fn add_step(state: State, brief: &mut Brief) -> Result<()> {
                     brief.review_comments.push(BriefComment {
                         text,
                         at,
-                        reviewer: reviewer.clone(),
+                        reviewer: reviewer.to_owned(),
                     });
                 }
             }
@@ -114,16 +116,4 @@ fn add_step(state: State, brief: &mut Brief) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn rejections(state: State, run: &Run) -> Result<Vec<(String, GateDecided)>> {
-    let mut found = Vec::new();
-    for sequence in state.comments().decisions(run.id())? {
-        let entries = state.review().decisions(Some(sequence + 1), 1)?.into_iter();
-        let rejected = entries.filter(|entry| entry.event.decision == Decision::Rejected);
-        found.extend(
-            rejected.map(|it| (it.actor_id.trim_start_matches("reviewer:").to_owned(), it.event)),
-        );
-    }
-    Ok(found)
 }
