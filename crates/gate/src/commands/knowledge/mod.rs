@@ -222,7 +222,9 @@ fn list(context: &Context, which: &List) -> Result<()> {
         "kind": which.kind, "pinned": which.pinned, "global": which.global, "limit": which.limit,
         "offset": which.offset, "status": which.superseded.then_some("superseded"), "newest_first": true,
     });
-    context.show(&context.call::<MemoriesListed>("list_memories", input)?, print::listed);
+    let is_filtered = which.kind.is_some() || which.pinned || which.superseded || which.global;
+    let listed: MemoriesListed = context.call("list_memories", input)?;
+    context.show(&listed, |it| print::listed(it, is_filtered));
     Ok(())
 }
 

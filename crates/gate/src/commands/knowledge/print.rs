@@ -34,7 +34,7 @@ fn cited(source_ref: Option<&String>, citation: Citation) -> Line {
     }
 }
 
-pub fn listed(listed: &MemoriesListed) {
+pub fn listed(listed: &MemoriesListed, is_filtered: bool) {
     let rows = listed.memories.iter().map(|it| {
         let kind = if it.pinned { format!("{}, pinned", it.kind) } else { it.kind.to_string() };
         let is_stale = matches!(it.citation, Citation::Changed | Citation::Gone);
@@ -46,8 +46,12 @@ pub fn listed(listed: &MemoriesListed) {
     });
     out::print(&out::table("", rows));
     match listed.next_offset {
+        _ if listed.total == 0 && is_filtered => {
+            say!["No memory fits those options."];
+            out::next("gate knowledge", "list the project's active ones");
+        }
         _ if listed.total == 0 => {
-            say!["There is no such memory. Agents save them as they work."];
+            say!["This project has no active memory. Agents save them as they work."];
             out::next("gate knowledge add TEXT", "save one yourself");
         }
         Some(next) => say![dim(format!("{} more, from `--offset {next}`.", listed.total - next))],

@@ -8,6 +8,7 @@ mod meaning;
 mod memories;
 mod privacy;
 mod proposals;
+mod wording;
 mod workspaces;
 
 use std::{
