@@ -109,14 +109,28 @@ pub fn remembered(reply: &RememberReply) {
             say![green("Saved "), cyan(memory.r#ref), format!(", a {}.", memory.kind)]
         }
         (None, Some(declined)) => {
-            out::note(&[spans![yellow("Not saved: "), &declined.cause], out::prose(&declined.fix)])
+            let fix = out::prose(&with_flags(&declined.fix));
+            out::note(&[spans![yellow("Not saved: "), &declined.cause], fix])
         }
         (None, None) => {}
     }
-    reply.warning.iter().for_each(|warning| out::note(&[report::warning(warning)]));
+    reply.warning.iter().for_each(|warning| out::note(&[report::warning(&with_flags(warning))]));
     if let Some(memory) = &reply.memory {
         out::next(&format!("gate knowledge show {}", memory.r#ref), "see it in full");
     }
+}
+
+/// The advice of `remember` names the tool's fields, where a person types flags.
+fn with_flags(advice: &str) -> String {
+    const FLAGS: [(&str, &str); 6] = [
+        ("`reason`", "`--reason`"),
+        ("`rejected`", "`--rejected`"),
+        ("`subject`", "`--subject`"),
+        ("`source_ref`", "`--source`"),
+        ("`replaces`", "`--replaces`"),
+        ("`global: true`", "`--global`"),
+    ];
+    FLAGS.into_iter().fold(advice.to_owned(), |text, (field, flag)| text.replace(field, flag))
 }
 
 fn hit_lines(hit: &MemoryHit) -> Vec<Line> {

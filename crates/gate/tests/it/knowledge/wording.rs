@@ -9,3 +9,12 @@ fn an_empty_list_says_whether_its_options_are_the_cause() {
     remember(&world, json!({ "text": "Tea is free." }));
     world.gate(&["knowledge", "list", "--pinned"]).ok().says("fits those options");
 }
+
+#[test]
+fn advice_names_flags_to_a_person_and_fields_to_a_program() {
+    let world = World::connected();
+    let unreasoned = ["knowledge", "add", "Use Vite.", "--kind", "decision"];
+    world.gate(&unreasoned).exits(1).says("`--reason`");
+    person(&world, &unreasoned[1..]).exits(1).says("`reason`");
+    world.gate(&["knowledge", "add", "Tea is free.", "--source", "no.rs"]).ok().says("`--source`");
+}
