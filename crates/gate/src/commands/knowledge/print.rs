@@ -26,6 +26,11 @@ fn day(time: Timestamp) -> String {
     format!("{:.10}", time.to_string())
 }
 
+pub fn size(memories: usize, docs: usize) -> String {
+    let noun = if memories == 1 { "memory" } else { "memories" };
+    format!("{memories} {noun} and {}", out::count(docs, "doc"))
+}
+
 fn cited(source_ref: Option<&String>, citation: Citation) -> Line {
     match (source_ref, citation) {
         (None, _) => Line::default(),

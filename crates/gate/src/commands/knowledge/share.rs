@@ -15,6 +15,7 @@ use gate_schema::{
 };
 use serde_json::json;
 
+use super::print;
 use crate::{
     commands::input,
     context::Context,
@@ -24,6 +25,10 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("chosen").required(true).multiple(true))]
+// Clap would put the group before the folder, which is not the order in which they are read.
+#[command(
+    override_usage = "gate knowledge publish [OPTIONS] <FOLDER> <IDS|--kind <KIND>|--pinned|--all>..."
+)]
 pub struct Publish {
     /// A shared folder, or one in a git repository that you then commit
     folder: PathBuf,
@@ -88,8 +93,8 @@ impl Publish {
             &self.folder,
         )?;
         context.show(&published, |it| {
-            let (claims, docs) = (out::count(it.memories, "claim"), out::count(it.docs, "doc"));
-            say![format!("Published {claims} and {docs} as {}.", it.path.display())];
+            let size = print::size(it.memories, it.docs);
+            say![format!("Published {size} as {}.", it.path.display())];
             say![
                 "Readers should see the key ",
                 bold(&it.key),
@@ -185,7 +190,7 @@ fn synced(context: &Context, mut workspace: WorkspaceView) -> Result<WorkspaceVi
 
 fn contents(publications: &[PublicationView], problems: &[String]) -> Vec<Line> {
     let rows = publications.iter().map(|it| {
-        let size = format!("{}, {}", out::count(it.memories, "claim"), out::count(it.docs, "doc"));
+        let size = print::size(it.memories, it.docs);
         let signed =
             format!("{:.10} by {}, key {}", it.published_at.to_string(), it.publisher, it.key);
         vec![it.name.as_str().into(), size.into(), dim(signed)]

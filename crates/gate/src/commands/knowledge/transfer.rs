@@ -52,11 +52,7 @@ pub fn import(context: &Context, file: &Path) -> Result<()> {
         )
         .hint("Put each memory on a line that starts with `- `."));
     }
-    let size = format!(
-        "{} and {}",
-        out::count(parsed.memories.len(), "claim"),
-        out::count(parsed.docs.len(), "doc")
-    );
+    let size = super::print::size(parsed.memories.len(), parsed.docs.len());
     let caller = context.reviewer(
         &[format!("{} has {size}.", file.display()).into()],
         "Save them as your own word?",

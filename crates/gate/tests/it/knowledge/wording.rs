@@ -18,3 +18,13 @@ fn advice_names_flags_to_a_person_and_fields_to_a_program() {
     person(&world, &unreasoned[1..]).exits(1).says("`reason`");
     world.gate(&["knowledge", "add", "Tea is free.", "--source", "no.rs"]).ok().says("`--source`");
 }
+
+#[test]
+fn publishing_takes_the_folder_first_and_counts_memories() {
+    let world = World::connected();
+    world.gate(&["knowledge", "publish", "--help"]).ok().says("<FOLDER> <IDS|");
+    remember(&world, json!({ "text": "Tea is free." }));
+    let folder = world.repo.beside("team");
+    let published = world.gate(&["knowledge", "publish", folder.to_str().unwrap(), "--all"]);
+    published.ok().says("1 memory and 0 docs");
+}
