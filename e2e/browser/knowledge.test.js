@@ -78,7 +78,7 @@ test('docs and shared workspaces are searched apart from the memories', async ()
   gate.cli('knowledge', 'publish', team, '--kind', 'preference', '--project', `${project.id}`);
   gate.cli('knowledge', 'workspace', 'add', team);
   await gate.visit(project.page('knowledge?show=shared'));
-  await gate.sees('1 claim, 0 docs');
+  await gate.sees('1 memory, 0 docs');
   await gate.page.getByRole('searchbox', { name: 'Search', exact: true }).fill('named exports');
   await gate.sees('shared in team');
   await gate.audit('knowledge-shared');

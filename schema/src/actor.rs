@@ -61,6 +61,11 @@ impl Actor {
         }
     }
 
+    /// The reviewer's name in an actor's id, or the id if it is no reviewer's.
+    pub fn name_in(id: &str) -> &str {
+        id.strip_prefix("reviewer:").unwrap_or(id)
+    }
+
     pub fn attribution(&self, client: &str) -> Attribution {
         let (kind, proof) = match self {
             Self::Reviewer { proof, .. } => (ActorKind::Human, *proof),

@@ -5,7 +5,7 @@ mod links;
 
 pub use draft::{Draft, Mode};
 use jsonc_parser::ParseOptions;
-pub use links::leads_out_of;
+pub use links::{leads_out_of, without_dots};
 
 /// JSON with comments and trailing commas, and none of the parser's other liberties.
 pub const JSONC: ParseOptions = ParseOptions {

@@ -2,7 +2,7 @@
 
 use gate_log_core::Attribution;
 use gate_recall::{Entry, Field};
-use gate_schema::{ActorKind, Timestamp, events::*, words};
+use gate_schema::{Actor, ActorKind, Timestamp, events::*, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ impl Author {
     pub fn of(actor: &Attribution) -> Self {
         match ActorKind::of(actor) {
             Some(ActorKind::Human) => {
-                let name = actor.id.strip_prefix("reviewer:").unwrap_or(&actor.id);
+                let name = Actor::name_in(&actor.id);
                 Self { origin: Origin::Person, author: name.to_owned() }
             }
             _ => Self { origin: Origin::Agent, author: actor.client.clone() },

@@ -3,7 +3,7 @@
 use gate_domain::commits::{GateName, GateState, Tie, same_gate, sessions};
 use gate_log::Blob;
 use gate_schema::{
-    BytePath, Error, ErrorCode, Int, JsonObject, List, ObjectId, ProjectId, Result, Text,
+    Actor, BytePath, Error, ErrorCode, Int, JsonObject, List, ObjectId, ProjectId, Result, Text,
     events::{
         CheckOutcome, FindingSeverity, GateSessionId, ReviewFinding, ReviewRegistered,
         ReviewResult, ReviewSource, ReviewedContent,
@@ -236,7 +236,7 @@ pub(super) fn decide(
     let event = ReviewRegistered {
         result: ruling.result,
         source: ReviewSource::Reviewer,
-        agent: reviewer.strip_prefix("reviewer:").unwrap_or(&reviewer).to_owned(),
+        agent: Actor::name_in(&reviewer).to_owned(),
         note: ruling.note.unwrap_or_default().into_string(),
         ..checkout.review(session.id(), gate, ruling.tree)
     };

@@ -3,10 +3,11 @@
 use std::{
     fs::File,
     io::Read,
-    path::{Component, Path, PathBuf},
+    path::{Component, Path},
 };
 
 use gate_facts::Language;
+use gate_files::without_dots;
 use gate_schema::{
     Hash,
     events::{CitedCode, CodePrint},
@@ -29,7 +30,7 @@ pub(super) fn take(checkout: &Checkout, source_ref: Option<&str>) -> Option<Cite
     let (path, part) = parse(&given);
     let found = [&checkout.root, &checkout.folder].into_iter().find_map(|base| {
         let relative =
-            plain(&base.join(path)).strip_prefix(&checkout.root).ok()?.to_str()?.to_owned();
+            without_dots(&base.join(path)).strip_prefix(&checkout.root).ok()?.to_str()?.to_owned();
         let text = read(&checkout.root, &relative).ok()?;
         let print = print(&select(&relative, &text, &part)?)?;
         Some(CitedCode { source_ref: relative + &given[path.len()..], print: Some(print) })
@@ -104,17 +105,6 @@ fn print(lines: &[&str]) -> Option<CodePrint> {
         lines: u32::try_from(lines.len()).ok()?,
         opening: Hash::of(lines.first()?.as_bytes()),
         whole: Hash::of(lines.join("\n").as_bytes()),
-    })
-}
-
-/// Without `..`, and without asking the file system.
-fn plain(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut plain, component| {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            other => plain.push(other),
-        }
-        plain
     })
 }
 

@@ -1,7 +1,8 @@
 //! What a revision or a path means in the folder that a call came from.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
+use gate_files::without_dots;
 use gate_git::Repository;
 use gate_schema::{Error, ErrorCode, ObjectId, Result};
 
@@ -84,16 +85,4 @@ pub(super) fn ends(range: &str) -> Result<Option<[&str; 2]>> {
     }
     let or_head = |end| if str::is_empty(end) { "HEAD" } else { end };
     Ok(range.split_once("..").map(|(after, until)| [after, until].map(or_head)))
-}
-
-/// Resolves `..` by the path's text alone.
-pub(super) fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
-    plain
 }

@@ -6,7 +6,7 @@ use gate_projection_review::Entry;
 use gate_projection_runs::Run;
 use gate_projection_timeline::Linked;
 use gate_schema::{
-    Gate, NodeStatus, Result,
+    Actor, Gate, NodeStatus, Result,
     events::{EvidenceSubmitted, GateDecided},
 };
 
@@ -55,7 +55,7 @@ fn check(Entry { event, time, .. }: Entry<EvidenceSubmitted>) -> AttestedCheck {
 }
 
 fn review(gate: Gate, entry: Entry<GateDecided>) -> AttestedReview {
-    let reviewer = entry.actor_id.strip_prefix("reviewer:").unwrap_or(&entry.actor_id);
+    let reviewer = Actor::name_in(&entry.actor_id);
     AttestedReview {
         gate: gate.id,
         title: gate.title,

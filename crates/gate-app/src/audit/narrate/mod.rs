@@ -17,7 +17,7 @@ use gate_domain::State;
 use gate_log::StoredEvent;
 use gate_log_core::{Attribution, Rows};
 use gate_schema::{
-    ActorKind, ChangeSize, Event, GateId, Graph, NodeId, NodeKind, Policy, ProjectId, RunId,
+    Actor, ActorKind, ChangeSize, Event, GateId, Graph, NodeId, NodeKind, Policy, ProjectId, RunId,
     Timestamp, some_of,
 };
 use serde::Serialize;
@@ -301,7 +301,7 @@ impl Narrator<'_> {
         let id = &self.actor.id;
         match ActorKind::of(self.actor) {
             Some(ActorKind::Human) => {
-                format!("Reviewer {}", id.strip_prefix("reviewer:").unwrap_or(id))
+                format!("Reviewer {}", Actor::name_in(id))
             }
             Some(ActorKind::Mcp) => format!("An agent ({})", self.actor.client),
             Some(ActorKind::Provider) => "The run's agent".to_owned(),

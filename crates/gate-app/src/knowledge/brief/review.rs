@@ -6,7 +6,7 @@ use gate_domain::{
     gates,
 };
 use gate_schema::{
-    Decision, GateStatus, Result, RunReason, RunStatus,
+    Actor, Decision, GateStatus, Result, RunReason, RunStatus,
     events::{GateSessionId, ReviewSource},
 };
 use schemars::JsonSchema;
@@ -91,8 +91,7 @@ fn add_step(state: State, brief: &mut Brief) -> Result<()> {
     for run in runs.iter().filter(|_| !brief.open_gates.is_empty()) {
         let decisions = state.decisions_on(run.id())?;
         for entry in decisions.iter().filter(|it| it.event.decision == Decision::Rejected) {
-            let (reviewer, decided) =
-                (entry.actor_id.trim_start_matches("reviewer:"), &entry.event);
+            let (reviewer, decided) = (Actor::name_in(&entry.actor_id), &entry.event);
             let lines = decided
                 .comments
                 .iter()

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use gate_attest::{Assurance, AttestedReview, KeyId, Statement};
+use gate_files::without_dots;
 use gate_git::Repository;
 use gate_schema::{
     Decision, Error, Result,
@@ -11,7 +12,7 @@ use gate_schema::{
 };
 
 use super::{Coverage, Range, claims::Claim, rules::Finding};
-use crate::{Explain, provenance::place::without_dots};
+use crate::Explain;
 
 #[derive(Clone, Default)]
 pub struct Trust {

@@ -198,7 +198,7 @@ fn workspaces(visit: &Visit) -> Result<Markup> {
                     @for it in &workspace.publications {
                         div.item.wrap {
                             b.grow.truncate { (it.name) }
-                            span.count.truncate { (ui::count(it.memories, "claim")) ", " (ui::count(it.docs, "doc")) " · " (it.publisher) " · key " (it.key) }
+                            span.count.truncate { (it.memories) @if it.memories == 1 { " memory" } @else { " memories" } ", " (ui::count(it.docs, "doc")) " · " (it.publisher) " · key " (it.key) }
                         }
                     }
                     @for problem in &workspace.problems { div.pad { (ui::notice(Tone::Warning, problem, html! {})) } }

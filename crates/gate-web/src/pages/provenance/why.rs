@@ -4,7 +4,7 @@ use gate_app::{
     provenance::{Act, Assurance, AttestedCheck, AttestedReview, Gated, Origin, Why},
     views::StatusView,
 };
-use gate_schema::{Decision, Result, RunStatus};
+use gate_schema::{Actor, Decision, Result, RunStatus};
 use maud::{Markup, html};
 use serde_json::json;
 
@@ -199,5 +199,5 @@ fn agent(provider: &str, model: &Option<String>) -> Markup {
 }
 
 fn act(visit: &Visit, done: &str, act: &Option<Act>) -> Markup {
-    html! { @if let Some(act) = act { p.muted.small { (done) " by " (act.actor_id.strip_prefix("reviewer:").unwrap_or(&act.actor_id)) " through " (act.client) ", " (ui::ago(act.time, visit.now)) } } }
+    html! { @if let Some(act) = act { p.muted.small { (done) " by " (Actor::name_in(&act.actor_id)) " through " (act.client) ", " (ui::ago(act.time, visit.now)) } } }
 }

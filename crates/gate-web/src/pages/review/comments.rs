@@ -4,7 +4,7 @@ use gate_app::{
     changes::{ChangedFile, Discussion, Side},
     views::ApprovalView,
 };
-use gate_schema::{BytePath, CommentId, Decision, LineComment, ObjectId, RunId};
+use gate_schema::{Actor, BytePath, CommentId, Decision, LineComment, ObjectId, RunId};
 use maud::{Markup, html};
 use serde_json::json;
 
@@ -52,7 +52,7 @@ impl<'a> Comment<'a> {
         html! {
             div.comment data-comment=[self.draft] data-place=[place] {
                 div.row {
-                    strong { (person(self.actor_id)) }
+                    strong { (Actor::name_in(self.actor_id)) }
                     @if self.draft.is_some() { (ui::badge(Tone::Accent, "Pending")) } @else { (ui::badge(Tone::Neutral, "Sent")) }
                     span.grow.muted { @if side.is_none() { "on line " (self.line) " at " (ui::commit(self.commit)) } }
                     @if let Some(id) = self.draft {
@@ -76,10 +76,6 @@ fn discard(run: RunId, id: CommentId) -> Markup {
         button.button.quiet.small type="button" data-op="comment_discard"
             data-input=(json!({ "runId": run, "commentId": id })) { "Discard" }
     }
-}
-
-fn person(actor_id: &str) -> &str {
-    actor_id.strip_prefix("reviewer:").unwrap_or(actor_id)
 }
 
 /// The script copies it under a line.
@@ -147,7 +143,7 @@ fn round(review: &Review, press: &[ApprovalView]) -> Markup {
     html! {
         details id={ "decision-" (first.id) } .round {
             summary.item {
-                (Icon::ChevronRight) (ui::badge(tone, verdict)) strong.wide-only { (person(&first.actor_id)) }
+                (Icon::ChevronRight) (ui::badge(tone, verdict)) strong.wide-only { (Actor::name_in(&first.actor_id)) }
                 span.grow.truncate { (first.note) }
                 @if !first.comments.is_empty() { span.muted.wide-only { (ui::count(first.comments.len(), "comment")) } }
                 span.muted { (ui::ago(first.created_at, review.visit.now)) }
@@ -155,7 +151,7 @@ fn round(review: &Review, press: &[ApprovalView]) -> Markup {
             ul.comments {
                 li {
                     p.keep-lines { (first.note) }
-                    p.muted { "By " (person(&first.actor_id)) ", at " code { (format!("{:.10}", first.head_sha)) } ". Proof: " (first.proof) "." }
+                    p.muted { "By " (Actor::name_in(&first.actor_id)) ", at " code { (format!("{:.10}", first.head_sha)) } ". Proof: " (first.proof) "." }
                 }
                 @for comment in &first.comments { (item(review, comment, html! {})) }
             }
