@@ -173,8 +173,8 @@ fn it_has_no_terminal_and_no_sight_of_another_process() {
 }
 
 #[test]
-fn it_reaches_only_granted_sockets() {
-    if !has_landlock(9) {
+fn it_reaches_only_granted_sockets_or_says_that_the_kernel_cannot_see_to_that() {
+    if !has_landlock(6) {
         return;
     }
     let (scratch, mut sandbox) = world();
@@ -183,15 +183,16 @@ fn it_reaches_only_granted_sockets() {
     sandbox.sockets.push(scratch.path("data/store/run.sock"));
     assert_allowed(r#""$FIXTURE" call data/store/run.sock hello"#, &scratch, &sandbox);
     assert_allowed(r#""$FIXTURE" call data/work/own.sock hello"#, &scratch, &sandbox);
-    assert_denied(r#""$FIXTURE" call other.sock hello"#, &scratch, &sandbox);
+    let guards_sockets = landlock_abi() >= Some(9);
+    let assert_other = if guards_sockets { assert_denied } else { assert_allowed };
+    assert_other(r#""$FIXTURE" call other.sock hello"#, &scratch, &sandbox);
 
     let process =
         launcher().spawn(Job { sandbox: Some(sandbox), ..shell("true", scratch.root()) }).unwrap();
     let enforced = process.confinement();
     assert_eq!(enforced.landlock_abi, landlock_abi());
-    assert!(
-        enforced.files && enforced.signals && enforced.abstract_sockets && enforced.unix_sockets
-    );
+    assert!(enforced.files && enforced.signals && enforced.abstract_sockets);
+    assert_eq!(enforced.unix_sockets, guards_sockets);
 }
 
 #[test]
