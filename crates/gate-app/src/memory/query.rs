@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Explain,
     catalogue::{Access, Call, Method, Operation},
+    count,
 };
 
 const HITS: usize = 12;
@@ -211,9 +212,9 @@ impl Memory<'_> {
         let changed: Vec<_> = changed.iter().map(Node::key).collect();
         let reached = self.topology()?.dependents(&changed).explain()?;
         let tests = reached.iter().filter(|dependent| dependent.is_test).count();
-        let others = reached.len() - tests;
-        let text =
-            format!("A change to {place} reaches {others} other file(s) and {tests} test file(s).");
+        let (others, tests) =
+            (count(reached.len() - tests, "other file"), count(tests, "test file"));
+        let text = format!("A change to {place} reaches {others} and {tests}.");
         let mut findings =
             vec![Finding { text, nodes: vec![hit.node.clone()], ..finding_of_hit(hit) }];
         for dependent in reached.iter().take(MAX_LISTED) {
@@ -247,8 +248,8 @@ impl Memory<'_> {
             let used = target.file().filter(|_| by_file).map_or(target.clone(), NodeKey::File);
             inside.contains(source) && !inside.contains(target) && seen.insert(used)
         });
-        let kind = if by_file { "file" } else { "symbol" };
-        let text = format!("{place} depends directly on {} other {kind}(s).", edges.len());
+        let kind = if by_file { "other file" } else { "other symbol" };
+        let text = format!("{place} depends directly on {}.", count(edges.len(), kind));
         let summary = Finding { text, nodes: vec![hit.node.clone()], ..finding_of_hit(hit) };
         let listed = edges.into_iter().take(MAX_LISTED).map(|it| self.finding_of_edge(hit, it));
         [Ok(summary)].into_iter().chain(listed).collect()

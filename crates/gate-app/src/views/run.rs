@@ -173,8 +173,7 @@ fn summary(run: &Run) -> String {
         (RunStatus::Running, None, _) => "The agent is at work.".to_owned(),
         (RunStatus::Running, Some(_), _) => "Gate is running the checks.".to_owned(),
         (RunStatus::Review, Some(ChangeSize { files: files @ 1.., additions, deletions }), _) => {
-            let noun = if files == 1 { "file" } else { "files" };
-            format!("Changed {files} {noun}, +{additions} -{deletions}.")
+            format!("Changed {}, +{additions} -{deletions}.", crate::count(files, "file"))
         }
         (RunStatus::Review, ..) => "The agent ended without error, and changed nothing.".to_owned(),
         (RunStatus::Interrupted, ..) => "Its supervisor died. The run can be resumed.".to_owned(),

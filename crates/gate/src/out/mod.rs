@@ -15,6 +15,7 @@ use serde::Serialize;
 use serde_json::json;
 
 pub use activity::Activity;
+pub use gate_app::count;
 pub use line::{Line, bold, clean, cyan, dim, escaped, green, prose, red, yellow};
 pub use table::table;
 
@@ -108,14 +109,6 @@ pub fn problem(problem: &Problem) -> Vec<Line> {
     lines.extend(message.map(|line| spans!["  ", line]));
     lines.push(spans![bold("hint"), ": ", prose(&problem.hint)]);
     lines
-}
-
-/// "1 step", "2 steps".
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
 }
 
 /// A word as a shell would need it typed.

@@ -138,7 +138,7 @@ fn an_answer_cites_locations_and_keeps_to_its_budget() {
         statements[0],
         "The function roundInvoice is declared at src/billing/invoice.js:101."
     );
-    assert!(statements[1].ends_with("reaches 1 other file(s) and 1 test file(s)."), "{whole}");
+    assert!(statements[1].ends_with("reaches 1 other file and 1 test file."), "{whole}");
     assert!(statements.iter().all(|text| text.contains('/')), "{whole}");
 
     let short = ask(&format!("{question} {}", "\"\n".repeat(900)), 256);
@@ -153,7 +153,7 @@ fn impact_is_of_what_is_named_and_an_unknown_path_names_nothing() {
     world.repo.write("src/impact.js", "export function impact() {}\n").commit("Add impact");
     world.call("memory_refresh", json!({})).ok();
     let ask = |question: &str| world.call("memory_query", json!({ "question": question })).ok();
-    ask("what depends on src/billing?").says("src/billing/invoice.js reaches 1 other file(s)");
+    ask("what depends on src/billing?").says("src/billing/invoice.js reaches 1 other file ");
     ask("where is impact").says("src/impact.js");
 
     let gone = world.call("memory_impact", json!({ "query": "src/billing/gone.js" })).ok().json();

@@ -20,7 +20,7 @@ impl Narrator<'_> {
             [] => String::new(),
             [head] => format!(", giving up a history that had reached sequence {}", head.sequence),
             heads => {
-                format!(", giving up the later history of {}", count(heads.len() as u64, "chain"))
+                format!(", giving up the later history of {}", count(heads.len(), "chain"))
             }
         };
         story(Tone::Warning, format!("{} restored a backup{lost}.", self.who()))

@@ -40,7 +40,7 @@ impl Narrator<'_> {
             ReviewSource::SelfReported => self.did(format!(
                 "reported that {} {what}, with {}",
                 quote(&review.agent),
-                count(review.findings.len() as u64, "finding")
+                count(review.findings.len(), "finding")
             )),
         }
     }

@@ -69,7 +69,7 @@ impl Narrator<'_> {
     }
 
     pub(super) fn handoffs_shown(&self, e: &HandoffsShown) -> Words {
-        self.noted(format!("was handed {}", count(e.sequences.len() as u64, "note")))
+        self.noted(format!("was handed {}", count(e.sequences.len(), "note")))
     }
 
     pub(super) fn knowledge_published(&self, e: &KnowledgePublished) -> Words {
@@ -78,7 +78,7 @@ impl Narrator<'_> {
     }
 
     pub(super) fn workspace_added(&self, e: &WorkspaceAdded) -> Words {
-        let (name, keys) = (quote(&e.name), count(e.keys.len() as u64, "publisher"));
+        let (name, keys) = (quote(&e.name), count(e.keys.len(), "publisher"));
         self.did(format!("added the workspace {name} at {}, trusting {keys}", quote(&e.location)))
     }
 

@@ -23,6 +23,7 @@ use gate_schema::{
 use serde::Serialize;
 
 use super::subject::Subject;
+use crate::count;
 
 /// Of a goal, a note or a message. The event itself has the rest.
 const QUOTED_CHARACTERS: usize = 200;
@@ -189,7 +190,7 @@ impl Narrator<'_> {
                     format!(
                         "The work is commit {}: {}, +{additions} -{deletions}.",
                         e.head_sha.short(),
-                        count(files.into(), "file")
+                        count(files, "file")
                     ),
                 ),
             },
@@ -271,7 +272,7 @@ impl Narrator<'_> {
 
             Event::IndexStarted(e) => noted(format!("began to index {}", e.repository_sha.short())),
             Event::FilesRecorded(e) => {
-                noted(format!("recorded {}", count(e.changes().count() as u64, "file")))
+                noted(format!("recorded {}", count(e.changes().count(), "file")))
             }
             Event::IndexCompleted(e) => did(format!(
                 "indexed {}: {}, {} changed",
@@ -289,7 +290,7 @@ impl Narrator<'_> {
                 ),
             ),
             Event::ContextCompiled(e) => {
-                noted(format!("compiled {} of context", count(e.estimated_tokens.into(), "token")))
+                noted(format!("compiled {} of context", count(e.estimated_tokens, "token")))
             }
             Event::InstructionsUpdated(e) => {
                 did(format!("saved the instructions in {}", e.file_name))
@@ -344,11 +345,7 @@ fn policy(policy: &Policy) -> String {
 
 fn plan(graph: &Graph) -> String {
     let steps = graph.nodes.iter().filter(|node| node.kind == NodeKind::Step).count();
-    format!("{} and {}", count(steps as u64, "step"), count(graph.gates.len() as u64, "gate"))
-}
-
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    format!("{} and {}", count(steps, "step"), count(graph.gates.len(), "gate"))
 }
 
 fn short(run: RunId) -> String {

@@ -24,7 +24,7 @@ impl Narrator<'_> {
     }
 
     pub(super) fn plan_accepted(&self, plan: &PlanAccepted) -> Words {
-        let nodes = count(plan.produced_node_ids.len() as u64, "node");
+        let nodes = count(plan.produced_node_ids.len(), "node");
         self.did(format!("accepted {}, which adds {nodes}", named(plan.planning_request_id)))
     }
 
@@ -54,7 +54,7 @@ impl Narrator<'_> {
         let source =
             Source::of(plan).map_or_else(|_| plan.source_id.clone(), |source| self.source(&source));
         let (files, commit) =
-            (count(plan.grounding_files.len() as u64, "file"), plan.repository_sha.short());
+            (count(plan.grounding_files.len(), "file"), plan.repository_sha.short());
         self.did(format!(
             "proposed {} for {source}, from {files} at {commit}",
             named(plan.planning_request_id)

@@ -8,7 +8,7 @@ impl Narrator<'_> {
     pub(super) fn scan_recorded(&self, scan: &ScanRecorded) -> Words {
         let counts =
             [(scan.servers, "MCP server"), (scan.tools, "known tool"), (scan.findings, "finding")];
-        let [servers, tools, findings] = counts.map(|(number, noun)| count(number.into(), noun));
+        let [servers, tools, findings] = counts.map(|(number, noun)| count(number, noun));
         let worst = scan.worst.map(|worst| format!(", the worst {worst}")).unwrap_or_default();
         let unread = if scan.complete { "" } else { " Not every config could be read." };
         let what = match scan.run_id {

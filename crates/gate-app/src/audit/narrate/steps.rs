@@ -77,7 +77,7 @@ impl Narrator<'_> {
             text += &format!(", signing with {}", self.signing_key(&signature.key));
         }
         if !decided.comments.is_empty() {
-            text += &format!(", leaving {}", count(decided.comments.len() as u64, "comment"));
+            text += &format!(", leaving {}", count(decided.comments.len(), "comment"));
         }
         match decided.note.as_str() {
             "" => story(tone, text + "."),

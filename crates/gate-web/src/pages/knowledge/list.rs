@@ -104,7 +104,7 @@ fn memories(visit: &Visit, view: &str) -> Result<Markup> {
         }
         _ => (
             "No memories yet",
-            "Agents save decisions and lessons as they work, and each recalls what the others saved.",
+            "Agents save decisions and lessons as they work, and each recalls what the others saved. Connect yours with `gate agents add`.",
         ),
     };
     Ok(html! {

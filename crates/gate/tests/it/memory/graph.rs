@@ -132,12 +132,12 @@ fn a_question_looks_the_way_that_it_asks() {
     let world = indexed(SHOP);
     let ask = |question| world.gate(&["memory", "query", question]).ok();
     ask("what does src/cart.js depend on?")
-        .says("src/cart.js depends directly on 1 other file(s).")
+        .says("src/cart.js depends directly on 1 other file.")
         .says("src/cart.js:1 imports src/money.js.");
     ask("what does Cart use?")
-        .says("src/cart.js:3 depends directly on 1 other symbol(s).")
+        .says("src/cart.js:3 depends directly on 1 other symbol.")
         .says("src/cart.js:5 refers to round (src/money.js:1).");
-    ask("what depends on src/cart.js?").says("reaches 2 other file(s) and 1 test file(s).");
+    ask("what depends on src/cart.js?").says("reaches 2 other files and 1 test file.");
 }
 
 #[test]
