@@ -39,12 +39,17 @@ impl Repository {
             return Ok(true);
         }
         // The base may have changed the same lines since, so look at it as it was.
-        let landings = self.possible_landings(base, work, fork)?;
+        let files: HashSet<_> = self.change(fork, work)?.paths.into_iter().collect();
+        let landings = self.possible_landings(base, work, &files)?;
         if landings.is_empty() {
             return Ok(false);
         }
+        // Patch ids leave out the submodules that `.gitmodules` ignores, as this diff does.
+        let diff = self.git.call(["diff-tree", "-r", "-z", &fork.to_string(), &work.to_string()]);
+        let is_all_seen = parse::raw_changes(&diff.slow().run()?)?.len() == files.len();
         let unpicked = self.git.call(["rev-list", "--cherry-pick", "--right-only", "-1"]);
-        if unpicked.arg(format!("{base}...{work}")).arg("--").slow().run()?.is_empty() {
+        let unpicked = unpicked.arg(format!("{base}...{work}")).arg("--").slow();
+        if is_all_seen && unpicked.run()?.is_empty() {
             return Ok(true);
         }
         for commit in landings.into_iter().take(MAX_TRIED) {
@@ -60,12 +65,8 @@ impl Repository {
         &self,
         base: ObjectId,
         work: ObjectId,
-        fork: ObjectId,
+        files: &HashSet<BytePath>,
     ) -> Result<Vec<ObjectId>> {
-        // Without the submodules that `.gitmodules` ignores: patch ids cannot tell their moves apart.
-        let diff = self.git.call(["diff-tree", "-r", "-z", &fork.to_string(), &work.to_string()]);
-        let files: HashSet<_> =
-            parse::raw_changes(&diff.slow().run()?)?.into_iter().map(|file| file.path).collect();
         let (mut untouched, mut landings) = (files.clone(), Vec::new());
         let limit = format!("--max-count={MAX_SEARCHED}");
         for change in self.changes_by_commit(work, base, &[&limit, "--no-merges"])? {

@@ -49,13 +49,6 @@ impl Redactor {
         Self::default()
     }
 
-    /// Hides these values, unless they are too short or plain to be secrets.
-    #[must_use]
-    pub fn with_values(mut self, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        values.into_iter().for_each(|value| self.hide(value.as_ref()));
-        self
-    }
-
     /// Hides the values of variables that are named like credentials, and secrets inside the others.
     #[must_use]
     pub fn with_env(

@@ -115,3 +115,27 @@ fn messages_are_read_as_utf8_whatever_the_user_displays() {
     assert_eq!(opened.message(id).unwrap().trim_end(), "Café");
     assert_eq!(opened.commits(id, 1).unwrap()[0].subject, "Café");
 }
+
+#[test]
+fn work_has_not_landed_without_its_move_of_an_ignored_submodule() {
+    let repo = simple();
+    let old = repo.head();
+    let declared = "[submodule \"lib\"]\npath = lib\nurl = ./lib\nignore = all\n";
+    let new = repo.write(".gitmodules", declared).commit("Declare it");
+    let commit = |text: &str, target: ObjectId| {
+        repo.write("shared.txt", text).git(["add", "shared.txt"]);
+        repo.git(["update-index", "--add", "--cacheinfo", &format!("160000,{target},lib")]);
+        repo.git(["commit", "-m", text]);
+        repo.head()
+    };
+    let fork = commit("before", old);
+    let work = commit("after", new);
+    repo.git(["reset", "--quiet", &fork.to_string()]);
+    let moved_elsewhere = commit("after", fork);
+    assert!(!repo.open().holds_work(moved_elsewhere, work).unwrap());
+
+    repo.git(["reset", "--quiet", &fork.to_string()]);
+    commit("after ", new);
+    commit("after", new);
+    assert!(repo.open().holds_work(commit("later", new), work).unwrap());
+}

@@ -48,7 +48,7 @@ proptest! {
 
     #[test]
     fn a_known_value_goes_whatever_surrounds_it(before in tricky_text(), after in tricky_text()) {
-        let mut redactor = Redactor::new().with_env_file(before.as_bytes()).with_values(["known-value"]);
+        let mut redactor = Redactor::new().with_env_file(before.as_bytes()).with_env([("TOKEN", "known-value")]);
         for line in format!("{before}known-value{after}").lines() {
             prop_assert!(!redactor.redact_line(line).contains("known-value"));
         }

@@ -27,8 +27,8 @@ fn a_key_that_never_ends_does_not_swallow_the_stream() {
 fn exact_values_go_also_when_they_overlap_or_are_escaped() {
     let many = (0..200).map(|index| format!("value-{index}-of-many"));
     let redactor = Redactor::new()
-        .with_values(["first-second", "second-third", "quo\"ted\\1", "short"])
-        .with_values(many);
+        .with_env(["first-second", "second-third", "quo\"ted\\1", "short"].map(|it| ("TOKEN", it)))
+        .with_env(many.into_iter().map(|it| ("TOKEN", it)));
     let text = r#"first-second-third "quo\"ted\\1" short value-199-of-many"#;
     assert_eq!(redactor.redact(text), r#"[REDACTED] "[REDACTED]" short [REDACTED]"#);
 }
