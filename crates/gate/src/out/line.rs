@@ -24,9 +24,14 @@ impl Line {
         Self(self.0.into_iter().map(|(style, text)| (style.bold(), text)).collect())
     }
 
+    /// Its pieces, without their styles.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(_, text)| text.as_str())
+    }
+
     /// In a terminal's columns.
     pub fn width(&self) -> usize {
-        self.0.iter().map(|(_, text)| text.width()).sum()
+        self.texts().map(|text| if is_plain(text) { text.len() } else { text.width() }).sum()
     }
 }
 
@@ -75,8 +80,16 @@ pub fn prose(text: &str) -> Line {
     })
 }
 
+/// Printable ASCII, as most text is.
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
 /// Drops escape sequences and control characters. Line ends become spaces, and tabs stay.
 pub fn clean(text: &str) -> String {
+    if is_plain(text) {
+        return text.to_owned();
+    }
     let kept = anstream::adapter::strip_str(text).flat_map(str::chars);
     let kept = kept.map(|character| if character == '\n' { ' ' } else { character });
     kept.filter(|character| *character == '\t' || !is_unsafe(*character)).collect()

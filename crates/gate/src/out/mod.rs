@@ -10,6 +10,7 @@ use std::{
     sync::OnceLock,
 };
 
+use anstream::{AutoStream, ColorChoice};
 use gate_schema::{Error, Problem};
 use serde::Serialize;
 use serde_json::json;
@@ -46,10 +47,7 @@ pub fn lost() -> Option<&'static io::Error> {
 
 /// Writes to stdout as it is. A failure never stops a command half way.
 pub fn raw(bytes: &[u8]) {
-    write(io::stdout().lock(), bytes);
-}
-
-fn write(mut stdout: impl Write, bytes: &[u8]) {
+    let mut stdout = io::stdout().lock();
     if !is_closed()
         && let Err(error) = stdout.write_all(bytes).and_then(|()| stdout.flush())
     {
@@ -58,17 +56,26 @@ fn write(mut stdout: impl Write, bytes: &[u8]) {
 }
 
 pub fn print(lines: &[Line]) {
-    write(anstream::stdout().lock(), joined(lines).as_bytes());
+    raw(joined(lines, AutoStream::choice(&io::stdout())).as_bytes());
 }
 
 /// Prints on stderr.
 pub fn note(lines: &[Line]) {
     // There is nowhere to report that stderr failed.
-    let _ = anstream::stderr().write_all(joined(lines).as_bytes());
+    let _ = io::stderr().write_all(joined(lines, AutoStream::choice(&io::stderr())).as_bytes());
 }
 
-fn joined(lines: &[Line]) -> String {
-    lines.iter().map(|line| format!("{line}\n")).collect()
+/// For one write. A stream that strips the styles would make one for each line.
+fn joined(lines: &[Line], colour: ColorChoice) -> String {
+    let mut text = String::new();
+    for line in lines {
+        match colour {
+            ColorChoice::Never => text.extend(line.texts()),
+            _ => text += &line.to_string(),
+        }
+        text.push('\n');
+    }
+    text
 }
 
 /// Ends a command with the next thing to do.
