@@ -112,13 +112,20 @@ fn collect(call: &Call, input: Collecting) -> Result<Reply<Worktrees>> {
 fn last_runs(call: &Call) -> Result<Vec<Run>> {
     let (data, mut seen) = (call.engine.data(), BTreeSet::new());
     let mut runs = call.view(|view| Ok(view.state.runs().newest(None, usize::MAX)?))?;
+    // If one of these is gone, whoever freed it died before recording that.
+    let mut known_to_exist = BTreeSet::new();
+    for run in runs.iter().rev() {
+        if run.worktree_removed {
+            known_to_exist.remove(&run.origin);
+        } else if run.tree.is_some() {
+            known_to_exist.insert(run.origin);
+        }
+    }
     runs.retain(|run| {
         let path = data.worktree(run.origin);
         let on_disk = path.symlink_metadata().is_ok() || data.conversation(run.origin).exists();
-        // It had a worktree, so whoever freed that died before recording it.
-        let unrecorded = run.tree.is_some() && !run.worktree_removed;
         let is_ours = run.started.worktree_path.as_path() == path;
-        seen.insert(run.origin) && is_ours && (on_disk || unrecorded)
+        seen.insert(run.origin) && is_ours && (on_disk || known_to_exist.contains(&run.origin))
     });
     Ok(runs)
 }
