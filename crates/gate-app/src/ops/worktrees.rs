@@ -1,6 +1,6 @@
 //! What Gate keeps on disk for a project, and freeing it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, io::ErrorKind};
 
 use gate_git::GitError;
 use gate_projection_runs::Run;
@@ -90,6 +90,9 @@ fn collect(call: &Call, input: Collecting) -> Result<Reply<Worktrees>> {
                 Ok(()) => freed_bytes += item.bytes,
                 Err(refusal) => item.kept_because = Some(refusal.message.clone()),
             }
+        } else if has_vanished(call, &run)? {
+            // Its step goes on, so the conversation stays.
+            record_removal(call, &run)?;
         }
         items.push(item);
         let _ = lease.remove();
@@ -173,6 +176,19 @@ fn free(call: &Call, git: &dyn Git, run: &Run) -> Result<()> {
         removed => removed.explain()?,
     }
     gate_git::remove_tree(&call.engine.data().conversation(run.origin)).explain()?;
+    record_removal(call, run)
+}
+
+/// It is gone, the log does not say so, and no run is about to make it again.
+fn has_vanished(call: &Call, run: &Run) -> Result<bool> {
+    let current = call.view(|view| Ok(view.state.runs().current(&run.started.node_id)?))?;
+    let is_in_use = current.iter().any(|it| it.origin == run.origin && it.status.is_active());
+    let found = run.started.worktree_path.as_path().symlink_metadata();
+    let is_gone = found.is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    Ok(is_gone && !is_in_use && !run.worktree_removed)
+}
+
+fn record_removal(call: &Call, run: &Run) -> Result<()> {
     let (project, removed) = (call.project()?, WorktreeRemoved { run_id: run.id() });
     call.engine.write(&call.caller, |writer| {
         writer.decide(project, |_, _| Ok(vec![removed.into()])).map(drop)

@@ -137,6 +137,26 @@ fn gc_frees_finished_worktrees_and_never_work_a_branch_or_what_a_link_leads_to()
 }
 
 #[test]
+fn gc_records_once_what_a_killed_one_freed_although_the_step_went_on_without_a_commit() {
+    let world = World::planned(&["A"], &[]);
+    let first = world.finish("A");
+    world.agent("sleep 600");
+    world.gate(&["reject", "A", "-m", "Again"]).ok();
+    world.gate(&["cancel", "A"]).ok();
+    fs::remove_dir_all(worktree(&first).path()).unwrap();
+    gate_git::remove_tree(&world.data.join("conversations")).unwrap();
+
+    for _ in 0..2 {
+        world.gate(&["gc"]).ok();
+        let log = world.gate(&["log", "--json"]).ok().stdout;
+        assert_eq!(log.matches("agent.worktree.removed").count(), 1);
+    }
+    world.agent("echo again > done.txt");
+    world.gate(&["run", "A"]).ok();
+    world.gate(&["approve", "A"]).ok();
+}
+
+#[test]
 fn odd_paths_work_in_diffs_and_scopes() {
     const NAMES: [&str; 5] = ["with space", "it's \"quoted\"", "new\nline", "-rf", "größe/日本"];
     let world = World::connected();
