@@ -1,6 +1,12 @@
 //! What a hook's process knows of the git that started it.
 
-use std::{env, fs, os::unix::process::parent_id, path::PathBuf};
+use std::{
+    cell::Cell,
+    env, fs,
+    os::unix::process::parent_id,
+    path::PathBuf,
+    thread::{self, JoinHandle},
+};
 
 use gate_app::{
     DataDir, Engine,
@@ -19,7 +25,33 @@ const BYPASS_REASON: &str = "GATE_BYPASS_REASON";
 /// A hook manager puts a few processes of its own between git and Gate.
 const MAX_ANCESTORS: usize = 16;
 
-pub struct Process;
+#[derive(Default)]
+pub struct Process {
+    /// The usual store, by its database, as another thread opens it.
+    opening: Cell<Option<(PathBuf, JoinHandle<Result<Engine>>)>>,
+}
+
+impl Process {
+    /// Opening the store takes about as long as reading the repository, so they go side by side.
+    pub fn opening_store() -> Self {
+        let begin = |data: DataDir| {
+            let database = Some(data.database()).filter(|path| path.exists())?;
+            Some((database, thread::Builder::new().spawn(move || open(&data)).ok()?))
+        };
+        Self { opening: Cell::new(DataDir::from_env().ok().and_then(begin)) }
+    }
+}
+
+fn open(data: &DataDir) -> Result<Engine> {
+    let mut bar = None;
+    let engine = Engine::open(data, |progress| {
+        bar.get_or_insert_with(|| Activity::bar("Rebuilding read models")).advance(progress);
+    })?;
+    // Git is waiting, and what the hook commits is durable in the WAL. Closing the store would
+    // also copy that into the database, which the next process can do.
+    std::mem::forget(engine.clone());
+    Ok(engine)
+}
 
 pub fn invocation() -> Result<Invocation> {
     let is_bypassed = env::var(BYPASS).is_ok_and(|value| value == "1" || value == "true");
@@ -37,14 +69,8 @@ impl Host for Process {
     }
 
     fn open(&self, data: &DataDir) -> Result<Engine> {
-        let mut bar = None;
-        let engine = Engine::open(data, |progress| {
-            bar.get_or_insert_with(|| Activity::bar("Rebuilding read models")).advance(progress);
-        })?;
-        // Git is waiting, and what the hook commits is durable in the WAL. Closing the store would
-        // also copy that into the database, which the next process can do.
-        std::mem::forget(engine.clone());
-        Ok(engine)
+        let begun = self.opening.take().filter(|(database, _)| *database == data.database());
+        begun.and_then(|(_, thread)| thread.join().ok()).unwrap_or_else(|| open(data))
     }
 
     /// Git does not tell its hooks. With no `/proc`, a commit that changes no file passes for one.

@@ -31,8 +31,12 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> ExitCode {
-        let decided =
-            invocation().and_then(|invocation| hooks::run(self.hook, &invocation, &Process));
+        let host = match self.hook {
+            Hook::PreCommit | Hook::PostCommit => Process::opening_store(),
+            // These often have nothing to decide.
+            Hook::PrepareCommitMsg | Hook::PostMerge => Process::default(),
+        };
+        let decided = invocation().and_then(|invocation| hooks::run(self.hook, &invocation, &host));
         let (lines, is_well) = match (decided, self.hook.can_refuse()) {
             (Ok(None), _) => (Vec::new(), true),
             (Ok(Some(verdict)), true) => (told(&verdict), verdict.allows()),
@@ -62,7 +66,8 @@ pub fn run_if_from_git(words: &[OsString]) -> Option<ExitCode> {
 }
 
 pub fn check(context: &Context) -> Result<ExitCode> {
-    let verdict = hooks::rehearse(&invocation()?, &Process)?.unwrap_or(Verdict::Disabled);
+    let verdict =
+        hooks::rehearse(&invocation()?, &Process::default())?.unwrap_or(Verdict::Disabled);
     let standing = verdict.standing();
     let answer = json!({
         "allowed": verdict.allows(),
