@@ -30,7 +30,7 @@ gate verify
 # The pages and their assets are inside the program.
 mkfifo ../address
 gate serve --port 0 --json >../address 2>../server.log &
-trap 'kill $!' EXIT
+trap 'kill $! && wait' EXIT
 url=$(head -n 1 ../address | sed 's/.*"\(http[^"]*\)".*/\1/')
 page() { curl --silent --fail --noproxy '*' --header "Authorization: Bearer $GATE_REVIEWER_TOKEN" "$url$1"; }
 page /projects/1/timeline >../page.html
