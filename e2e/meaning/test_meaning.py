@@ -19,6 +19,7 @@ HEAD_BYTES, WIDTH = 12, 384
 
 BARCODES = "Keep barcodes as strings padded to GTIN-14; parsing them as integers drops leading zeros."
 LOGIN = "Drivers log in with a one-time SMS code rather than a password."
+REWORDED = "Can someone authenticate with a text message sent to their phone?"
 TEXTS = [
     BARCODES,
     LOGIN,
@@ -55,6 +56,7 @@ class RealModel(unittest.TestCase):
         cls.gate("init", "--provider", "command", "--allow-unconfined", "--", "true")
         for text in TEXTS:
             cls.gate("knowledge", "add", "--kind", "fact", text)
+        cls.by_words = cls.gate("knowledge", "recall", REWORDED)["hits"]
         cls.status = cls.gate("knowledge", "model", "add")
 
     @classmethod
@@ -82,7 +84,7 @@ class RealModel(unittest.TestCase):
         def recalled(question):
             return [hit["text"] for hit in self.gate("knowledge", "recall", question)["hits"]]
 
-        self.assertEqual(recalled("How does a courier get into their account?")[:1], [LOGIN])
+        self.assertEqual((self.by_words, recalled(REWORDED)), ([], [LOGIN]))
         self.assertEqual(recalled("Do we have a dark mode?"), [])
 
 
