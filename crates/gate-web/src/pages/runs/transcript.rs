@@ -66,18 +66,18 @@ fn is_result(kind: EntryKind) -> bool {
     matches!(kind, EntryKind::ToolResult | EntryKind::ToolError)
 }
 
+/// Empty unless a tool's input is a JSON object.
+pub fn fields_of(call: &TranscriptEntry) -> Map<String, Value> {
+    serde_json::from_str(&call.text).unwrap_or_default()
+}
+
 /// The part of a tool's input that best says what the call does.
-pub fn gist(call: &TranscriptEntry) -> String {
-    let fields: Map<String, Value> = serde_json::from_str(&call.text).unwrap_or_default();
-    TELLING_FIELDS
-        .iter()
-        .find_map(|name| fields.get(*name)?.as_str())
-        .unwrap_or(&call.text)
-        .to_owned()
+pub fn gist<'a>(call: &'a TranscriptEntry, fields: &'a Map<String, Value>) -> &'a str {
+    TELLING_FIELDS.iter().find_map(|name| fields.get(*name)?.as_str()).unwrap_or(&call.text)
 }
 
 fn tool(id: &str, call: &TranscriptEntry, results: &[&TranscriptEntry], is_active: bool) -> Markup {
-    let fields: Map<String, Value> = serde_json::from_str(&call.text).unwrap_or_default();
+    let fields = fields_of(call);
     let state = html! {
         @if results.iter().any(|entry| entry.kind == EntryKind::ToolError) {
             (ui::badge(Tone::Bad, "Failed"))
@@ -97,7 +97,7 @@ fn tool(id: &str, call: &TranscriptEntry, results: &[&TranscriptEntry], is_activ
         @for entry in results { (result(entry)) }
     };
     let name = call.tool.as_deref().unwrap_or("Tool");
-    fold(id, tool_icon(name), name, &gist(call), state, body)
+    fold(id, tool_icon(name), name, gist(call, &fields), state, body)
 }
 
 fn tool_icon(name: &str) -> Icon {

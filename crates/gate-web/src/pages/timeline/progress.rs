@@ -44,7 +44,7 @@ fn activity(visit: &Visit, draft: &DraftProgress) -> Markup {
             @for entry in &draft.recent {
                 p.truncate {
                     @if entry.kind == EntryKind::ToolCall {
-                        b { (entry.tool.as_deref().unwrap_or("Tool")) } " " span.mono { (transcript::gist(entry)) }
+                        b { (entry.tool.as_deref().unwrap_or("Tool")) } " " span.mono { (transcript::gist(entry, &transcript::fields_of(entry))) }
                     } @else {
                         (ui::plain(&entry.text))
                     }
